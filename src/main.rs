@@ -1,0 +1,3 @@
+fn main() {
+    println!("{:#}", plenum_protocol::catalogue::openapi());
+}
