@@ -56,7 +56,7 @@ impl fmt::Display for WorkspaceId {
 
 /// The identity of a live document. Plenum names its own documents by their id; an app that holds
 /// the secret chooses any name.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct DocumentKey {
     pub workspace: WorkspaceId,
     pub name: String,
@@ -65,6 +65,19 @@ pub struct DocumentKey {
 impl DocumentKey {
     pub fn of(workspace: &WorkspaceId, document: DocumentId) -> Self {
         Self { workspace: workspace.clone(), name: document.to_string() }
+    }
+}
+
+/// Something in a workspace. Nothing is ever looked up by its id alone.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Scoped<Id> {
+    pub workspace: WorkspaceId,
+    pub id: Id,
+}
+
+impl WorkspaceId {
+    pub fn scope<Id>(&self, id: Id) -> Scoped<Id> {
+        Scoped { workspace: self.clone(), id }
     }
 }
 

@@ -55,7 +55,13 @@ pub enum Step {
     /// What the agent was told.
     Prompt { text: String },
     /// One answer from the model.
-    Model { text: String, calls: Vec<ToolCall> },
+    Model {
+        text: String,
+        calls: Vec<ToolCall>,
+        /// The model's own reasoning, in its API's form, which it must be given back with the calls' outcomes.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reasoning: Option<String>,
+    },
     /// The outcome of one call.
     Tool { call: String, output: String, failed: bool },
 }

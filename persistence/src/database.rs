@@ -1,0 +1,189 @@
+//! The pool, and one connection from it. No query waits for ever, and a transaction that is
+//! dropped is rolled back.
+
+use std::{str::FromStr, sync::Arc, time::Duration};
+
+use deadpool_postgres::{Hook, HookError, Manager, Object, Pool, PoolError, Runtime};
+use tokio_postgres::{Config, NoTls, Row, types::ToSql};
+
+use crate::{Error, Result, secret::Vault};
+
+const POOL_SIZE: usize = 16;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const QUERY_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// G1 needs a commit to reach the disk, whatever the server's default.
+const DURABLE: &str =
+    "select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'";
+
+pub(crate) type Parameters<'a> = &'a [&'a (dyn ToSql + Sync)];
+
+/// Where Postgres is, as a URL or as `key=value` pairs.
+#[derive(Clone)]
+pub struct Address(pub(crate) Config);
+
+impl FromStr for Address {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let config: Config =
+            text.parse().map_err(|_| Error::Failed("it is not like postgres://user:password@host/database".into()))?;
+        if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
+            return Err(Error::Failed("it names no host".into()));
+        }
+        Ok(Self(config))
+    }
+}
+
+#[derive(Clone)]
+pub struct Database {
+    pool: Pool,
+    vault: Arc<Vault>,
+}
+
+impl Database {
+    /// Connects to nothing until it is used.
+    pub fn new(Address(mut config): Address, vault: Vault) -> Result<Self> {
+        config.application_name("plenum").keepalives_idle(Duration::from_secs(10)).tcp_user_timeout(QUERY_TIMEOUT);
+        let durable = Hook::async_fn(|client, _| {
+            Box::pin(async { client.batch_execute(DURABLE).await.map_err(HookError::Backend) })
+        });
+        let pool = Pool::builder(Manager::new(config, NoTls))
+            .max_size(POOL_SIZE)
+            .runtime(Runtime::Tokio1)
+            .wait_timeout(Some(CONNECT_TIMEOUT))
+            .create_timeout(Some(CONNECT_TIMEOUT))
+            .post_create(durable);
+        Ok(Self { pool: pool.build().map_err(|error| Error::Failed(error.to_string()))?, vault: Arc::new(vault) })
+    }
+
+    /// A connection on which each statement commits by itself.
+    pub async fn connect(&self) -> Result<Connection> {
+        let client = self.pool.get().await.map_err(|error| {
+            // Whatever the cause, nothing was sent, and an operator may mend it.
+            let cause = if let PoolError::Backend(error) = error {
+                Error::from(error)
+            } else {
+                Error::Failed(error.to_string())
+            };
+            if let Error::Failed(why) = cause { Error::Unavailable(why) } else { cause }
+        })?;
+        Ok(Connection { client: Some(client), in_transaction: false, vault: self.vault.clone() })
+    }
+
+    /// A connection in a transaction, which lasts until [`Connection::commit`].
+    pub async fn begin(&self) -> Result<Connection> {
+        let mut connection = self.connect().await?;
+        connection.in_transaction = true;
+        connection.script("begin").await?;
+        Ok(connection)
+    }
+
+    pub async fn is_reachable(&self) -> bool {
+        async { self.connect().await?.script("select").await }.await.is_ok()
+    }
+}
+
+pub struct Connection {
+    /// Gone once it has failed in a way that leaves it of no use.
+    client: Option<Object>,
+    in_transaction: bool,
+    pub(crate) vault: Arc<Vault>,
+}
+
+impl Connection {
+    async fn timed<T>(
+        &mut self,
+        work: impl AsyncFnOnce(&Object) -> std::result::Result<T, tokio_postgres::Error>,
+    ) -> Result<T> {
+        let client = self.client.as_ref().ok_or_else(|| Error::Unavailable("the connection was lost".into()))?;
+        let outcome = match tokio::time::timeout(QUERY_TIMEOUT, work(client)).await {
+            Ok(outcome) => outcome.map_err(Error::from),
+            Err(_) => Err(Error::Unavailable("a query timed out".into())),
+        };
+        if let Err(Error::Unavailable(_)) = outcome {
+            drop(self.client.take().map(Object::take));
+        }
+        outcome
+    }
+
+    pub(crate) async fn script(&mut self, sql: &str) -> Result<()> {
+        self.timed(async |client| client.batch_execute(sql).await).await
+    }
+
+    pub(crate) async fn rows(&mut self, sql: &str, parameters: Parameters<'_>) -> Result<Vec<Row>> {
+        self.timed(async |client| client.query(&client.prepare_cached(sql).await?, parameters).await).await
+    }
+
+    pub(crate) async fn all<T>(
+        &mut self,
+        sql: &str,
+        parameters: Parameters<'_>,
+        read: fn(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.rows(sql, parameters).await?.iter().map(read).collect()
+    }
+
+    pub(crate) async fn optional<T>(
+        &mut self,
+        sql: &str,
+        parameters: Parameters<'_>,
+        read: fn(&Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.rows(sql, parameters).await?.first().map(read).transpose()
+    }
+
+    pub(crate) async fn one<T>(
+        &mut self,
+        sql: &str,
+        parameters: Parameters<'_>,
+        read: fn(&Row) -> Result<T>,
+    ) -> Result<T> {
+        self.optional(sql, parameters, read).await?.ok_or_else(|| Error::Failed(format!("no row came of: {sql}")))
+    }
+
+    /// Returns whether any row was affected.
+    pub(crate) async fn execute(&mut self, sql: &str, parameters: Parameters<'_>) -> Result<bool> {
+        Ok(self.timed(async |client| client.execute(&client.prepare_cached(sql).await?, parameters).await).await? > 0)
+    }
+
+    pub async fn commit(mut self) -> Result<()> {
+        self.script("commit").await?;
+        self.in_transaction = false;
+        Ok(())
+    }
+}
+
+/// The first column of a row.
+pub(crate) fn first<T: for<'a> tokio_postgres::types::FromSql<'a>>(row: &Row) -> Result<T> {
+    Ok(row.try_get(0)?)
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        let Some(client) = self.client.take().filter(|_| self.in_transaction) else { return };
+        let mut unsettled = Unsettled(Some(client));
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            runtime.spawn(async move { unsettled.roll_back().await });
+        }
+    }
+}
+
+/// A connection in an abandoned transaction. It returns to the pool only once that is rolled back.
+struct Unsettled(Option<Object>);
+
+impl Unsettled {
+    async fn roll_back(&mut self) {
+        if let Some(client) = &self.0
+            && let Ok(Ok(())) = tokio::time::timeout(QUERY_TIMEOUT, client.batch_execute("rollback")).await
+        {
+            self.0 = None;
+        }
+    }
+}
+
+impl Drop for Unsettled {
+    fn drop(&mut self) {
+        drop(self.0.take().map(Object::take));
+    }
+}
