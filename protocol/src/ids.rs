@@ -7,6 +7,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use crate::{Code, Problem};
+
 macro_rules! ids {
     ($($name:ident),*) => {$(
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -108,6 +110,12 @@ pub fn slug(text: &str) -> String {
     let words = lowercase.split(|c| !is_word_character(c)).filter(|word| !word.is_empty());
     let joined: String = words.collect::<Vec<_>>().join("-").chars().take(64).collect();
     joined.trim_end_matches('-').to_owned()
+}
+
+/// The [`slug`] of a name that was given in `field`.
+pub fn required_slug(text: &str, field: &str) -> Result<String, Problem> {
+    let slug = Some(slug(text)).filter(|slug| !slug.is_empty());
+    slug.ok_or_else(|| Code::Invalid.because(format!("`{field}` needs at least one letter or digit.")).in_field(field))
 }
 
 pub(crate) fn is_word_character(character: char) -> bool {

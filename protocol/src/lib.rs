@@ -5,6 +5,7 @@ pub mod access;
 pub mod catalogue;
 pub mod event;
 pub mod ids;
+pub mod json;
 pub mod limits;
 pub mod mention;
 pub mod problem;
@@ -12,3 +13,6 @@ pub mod resources;
 pub mod sync;
 
 pub use problem::{Code, Problem};
+
+/// Where the server listens and the CLI looks for it, unless told otherwise.
+pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7480";

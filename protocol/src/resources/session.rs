@@ -1,7 +1,12 @@
 //! First-run set-up, and signing in and out of a browser.
 
 use super::{Done, MEMBER, member::Member, records};
-use crate::{access::Need, catalogue::operations, ids::WorkspaceId};
+use crate::{
+    Code, Problem,
+    access::Need,
+    catalogue::operations,
+    ids::{WorkspaceId, required_slug},
+};
 
 records! {
     Workspace { id: WorkspaceId, name: String }
@@ -13,6 +18,22 @@ records! {
         /// True until the first account is made.
         needed: bool,
     }
+}
+
+impl Workspace {
+    pub fn named(name: &str) -> Result<Self, Problem> {
+        Ok(Self { id: WorkspaceId(required_slug(name, "workspace")?), name: name.trim().into() })
+    }
+}
+
+/// An email address as it is stored.
+pub fn email_address(text: &str) -> Result<String, Problem> {
+    let email = text.trim().to_lowercase();
+    let has_parts = email.rsplit_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty());
+    if !has_parts || email.contains(|letter: char| letter.is_whitespace() || letter.is_control()) {
+        return Err(Code::Invalid.because("`email` must be an address such as ada@example.com.").in_field("email"));
+    }
+    Ok(email)
 }
 
 operations! {

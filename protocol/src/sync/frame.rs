@@ -32,6 +32,14 @@ pub enum Request {
 }
 
 impl Request {
+    /// A copy that does not keep the rest of its read buffer alive.
+    pub fn detached(mut self) -> Self {
+        if let Self::Step1(body) | Self::Step2(body) | Self::Update(body) | Self::Awareness(body) = &mut self {
+            *body = Bytes::copy_from_slice(body);
+        }
+        self
+    }
+
     /// What it counts for in a queue.
     pub fn weight(&self) -> usize {
         size_of::<Self>()
@@ -100,10 +108,10 @@ pub fn document_name(key: &str) -> &str {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outgoing<'a> {
-    Step1(&'a [u8]),
-    Step2(&'a [u8]),
-    Update(&'a [u8]),
-    Awareness(&'a [u8]),
+    Step1(&'a Bytes),
+    Step2(&'a Bytes),
+    Update(&'a Bytes),
+    Awareness(&'a Bytes),
     /// The answer to one `Update` or `Step2`: committed, or refused.
     Acknowledge(bool),
     Authenticated {
@@ -124,29 +132,32 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    /// Appends `message` to `out`. Appends nothing if this protocol has no such message.
-    pub fn encode(&self, message: Outgoing<'_>, out: &mut Vec<u8>) {
-        let (head, body): (&[u8], Option<&[u8]>) = match (message, self) {
-            (Outgoing::Step1(body), _) => (&[SYNC, STEP_1], Some(body)),
-            (Outgoing::Step2(body), _) => (&[SYNC, STEP_2], Some(body)),
-            (Outgoing::Update(body), _) => (&[SYNC, UPDATE], Some(body)),
-            (Outgoing::Awareness(body), _) => (&[AWARENESS], Some(body)),
-            (Outgoing::Denied(reason), Self::YWebsocket) => (&[AUTH, 0], Some(reason.as_bytes())),
-            (_, Self::YWebsocket) => return,
-            (Outgoing::Denied(reason), _) => (&[AUTH, 1], Some(reason.as_bytes())),
-            (Outgoing::Acknowledge(true), _) => (&[SYNC_STATUS, 1], None),
-            (Outgoing::Acknowledge(false), _) => (&[SYNC_STATUS, 0], None),
-            (Outgoing::Authenticated { writes: true }, _) => (&[AUTH, 2], Some(b"read-write")),
-            (Outgoing::Authenticated { writes: false }, _) => (&[AUTH, 2], Some(b"readonly")),
-            (Outgoing::RenewToken, _) => (&[AUTH, 0], None),
+    /// Appends the start of `message` to `head`, and returns the body that follows it. A body may be
+    /// large and go to many readers, so it is not copied. `None` if this protocol has no such message.
+    pub fn encode<'a>(&self, message: Outgoing<'a>, head: &mut Vec<u8>) -> Option<&'a Bytes> {
+        static NO_BODY: Bytes = Bytes::new();
+        let (kind, text, body): (&[u8], Option<&str>, Option<&Bytes>) = match (message, self) {
+            (Outgoing::Step1(body), _) => (&[SYNC, STEP_1], None, Some(body)),
+            (Outgoing::Step2(body), _) => (&[SYNC, STEP_2], None, Some(body)),
+            (Outgoing::Update(body), _) => (&[SYNC, UPDATE], None, Some(body)),
+            (Outgoing::Awareness(body), _) => (&[AWARENESS], None, Some(body)),
+            (Outgoing::Denied(reason), Self::YWebsocket) => (&[AUTH, 0], Some(reason), None),
+            (_, Self::YWebsocket) => return None,
+            (Outgoing::Denied(reason), _) => (&[AUTH, 1], Some(reason), None),
+            (Outgoing::Acknowledge(true), _) => (&[SYNC_STATUS, 1], None, None),
+            (Outgoing::Acknowledge(false), _) => (&[SYNC_STATUS, 0], None, None),
+            (Outgoing::Authenticated { writes: true }, _) => (&[AUTH, 2], Some("read-write"), None),
+            (Outgoing::Authenticated { writes: false }, _) => (&[AUTH, 2], Some("readonly"), None),
+            (Outgoing::RenewToken, _) => (&[AUTH, 0], None, None),
         };
         if let Self::Hocuspocus { key } = self {
-            out.bytes(key.as_bytes());
+            head.bytes(key.as_bytes());
         }
-        out.extend_from_slice(head);
-        if let Some(body) = body {
-            out.bytes(body);
+        head.extend_from_slice(kind);
+        if let Some(text) = text {
+            head.bytes(text.as_bytes());
         }
+        Some(body.inspect(|body| _ = head.number(body.len() as u64)).unwrap_or(&NO_BODY))
     }
 }
 
@@ -166,8 +177,7 @@ mod tests {
     fn a_denial_has_a_different_number_in_each_protocol() {
         let encode = |dialect: Dialect, message| {
             let mut out = Vec::new();
-            dialect.encode(message, &mut out);
-            out
+            dialect.encode(message, &mut out).map(|body| [&out, &body[..]].concat()).unwrap_or_default()
         };
         assert_eq!(
             encode(Dialect::Hocuspocus { key: "d\0s".into() }, Outgoing::Denied("no")),

@@ -25,6 +25,17 @@ pub enum Edit {
     ReplaceText { find: String, replace: String, block: Option<String> },
 }
 
+impl Edit {
+    /// What it counts for in a queue.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Insert { markdown, .. } | Self::Replace { markdown, .. } => markdown.len(),
+            Self::Delete { blocks } => blocks.iter().map(|block| block.id.len() + block.version.len()).sum(),
+            Self::ReplaceText { find, replace, .. } => find.len() + replace.len(),
+        }
+    }
+}
+
 impl Workbench {
     /// Works out an edit. A refused edit leaves the workbench as it was.
     pub fn edit(&mut self, edit: &Edit, pace: Pace) -> Result<Change, Problem> {

@@ -25,6 +25,8 @@ pub struct Applied {
     pub changed: bool,
     /// The Yjs clients under whose ids it brought new content.
     pub clients: Vec<u64>,
+    /// Whether edits that had been waiting for it went in too.
+    pub released: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -116,12 +118,10 @@ impl Replica {
         for (client, range) in update.deletions {
             changed |= self.delete(client, range);
         }
-        if !self.waiting.is_empty() {
-            self.release(clients[..grown].to_vec());
-        }
+        let released = !self.waiting.is_empty() && self.release(clients[..grown].to_vec());
         clients.sort_unstable();
         clients.dedup();
-        Ok(Applied { changed, clients })
+        Ok(Applied { changed, clients, released })
     }
 
     /// Places what it can of one update's runs, and returns the rest.
@@ -159,15 +159,16 @@ impl Replica {
     }
 
     /// Places what waited for the clients that have `grown`. Nobody is left to refuse, so from the
-    /// first block that breaks a rule, a run is dropped.
-    fn release(&mut self, mut grown: Vec<u64>) {
+    /// first block that breaks a rule, a run is dropped. Returns whether anything was woken.
+    fn release(&mut self, mut grown: Vec<u64>) -> bool {
+        let mut released = false;
         while let Some(&client) = grown.last() {
             let end = self.end_of(client);
             let Some(woken) = wake(&mut self.waiting, client, end) else {
                 grown.pop();
                 continue;
             };
-            self.waiting_weight -= woken.weight();
+            (self.waiting_weight, released) = (self.waiting_weight - woken.weight(), true);
             match woken.edit {
                 Edit::Deletion(end) => drop(self.delete(client, woken.needs.clock..end)),
                 Edit::Blocks(run) => {
@@ -180,6 +181,7 @@ impl Replica {
                 }
             }
         }
+        released
     }
 
     fn place_run(&mut self, mut run: Run, attempt: &mut Attempt) -> Result<Option<Waiting>, Refusal> {

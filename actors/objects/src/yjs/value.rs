@@ -1,6 +1,7 @@
 //! Checks of the two ways that Yjs writes a value: lib0's `any`, and JSON text.
 
 use plenum_protocol::{
+    json::outside_strings,
     limits::NESTING,
     sync::lib0::{Malformed, Reader},
 };
@@ -39,15 +40,12 @@ pub fn skip_any(reader: &mut Reader<'_>) -> Result<(), Refusal> {
 /// Reads past one string that holds JSON.
 pub fn skip_json(reader: &mut Reader<'_>) -> Result<(), Refusal> {
     let json = reader.text()?;
-    let (mut depth, mut quoted, mut escaped) = (0_usize, false, false);
-    for byte in json.bytes() {
+    let mut depth = 0_usize;
+    for byte in outside_strings(json.as_bytes()) {
         match byte {
-            _ if escaped => escaped = false,
-            b'\\' => escaped = true,
-            b'"' => quoted = !quoted,
-            b'[' | b'{' if !quoted && depth == NESTING => return Err(Refusal::TooDeep),
-            b'[' | b'{' if !quoted => depth += 1,
-            b']' | b'}' if !quoted => depth = depth.saturating_sub(1),
+            b'[' | b'{' if depth == NESTING => return Err(Refusal::TooDeep),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
             _ => {}
         }
     }

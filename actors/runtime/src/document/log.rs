@@ -1,0 +1,168 @@
+//! The node's one log writer, which commits for all its documents together.
+//!
+//! Rows commit in the order that they were given. While Postgres is away they wait here, and what
+//! bounds them is that each document keeps its letters' postage until they commit.
+
+use std::{collections::VecDeque, sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use plenum_persistence::{Connection, Database, Error, log::LogRow};
+use plenum_protocol::ids::Incarnation;
+use tokio::{
+    sync::{Notify, Semaphore, SemaphorePermit},
+    time::{Instant, sleep, sleep_until},
+};
+
+use crate::persistently;
+
+/// A commit costs as much as some fifty rows, so a busy node commits only this often.
+const PERIOD: Duration = Duration::from_millis(25);
+const BATCH_BYTES: usize = 8 << 20;
+
+/// Whoever waits for a document's rows.
+pub trait Waiter: Send + Sync {
+    /// Every row up to this one is committed, or this one never will be.
+    fn settled(&self, outcome: Result<i64, Error>);
+}
+
+type Entry = (LogRow, Arc<dyn Waiter>);
+
+pub struct Log {
+    queue: Mutex<Queue>,
+    arrived: Notify,
+    snapshots: Semaphore,
+}
+
+#[derive(Default)]
+struct Queue {
+    entries: VecDeque<Entry>,
+    /// Whether the writer is awake, and so will come back for more.
+    attended: bool,
+}
+
+impl Log {
+    pub fn start(database: Database, node: Incarnation) -> Arc<Self> {
+        let log = Arc::new(Self { queue: Mutex::default(), arrived: Notify::new(), snapshots: Semaphore::new(2) });
+        actix::spawn(Writer { log: log.clone(), database, node, connection: None, failing: false }.run());
+        log
+    }
+
+    pub fn append(&self, row: LogRow, waiter: Arc<dyn Waiter>) {
+        let mut queue = self.queue.lock();
+        queue.entries.push_back((row, waiter));
+        if !std::mem::replace(&mut queue.attended, true) {
+            self.arrived.notify_one();
+        }
+    }
+
+    pub async fn snapshot_turn(&self) -> Option<SemaphorePermit<'_>> {
+        self.snapshots.acquire().await.ok()
+    }
+
+    pub async fn flush(&self) {
+        while self.queue.lock().attended {
+            sleep(Duration::from_millis(2)).await;
+        }
+    }
+
+    fn take_batch(&self) -> (Vec<LogRow>, Vec<Arc<dyn Waiter>>) {
+        let mut queue = self.queue.lock();
+        let mut bytes = 0;
+        let fits = |(row, _): &&Entry| {
+            bytes += row.updates.len();
+            bytes <= BATCH_BYTES
+        };
+        let count = queue.entries.iter().take_while(fits).count().max(1).min(queue.entries.len());
+        queue.entries.drain(..count).unzip()
+    }
+}
+
+struct Writer {
+    log: Arc<Log>,
+    database: Database,
+    node: Incarnation,
+    /// Kept, so that a busy API cannot keep keystrokes from the database.
+    connection: Option<Connection>,
+    failing: bool,
+}
+
+impl Writer {
+    async fn run(mut self) {
+        let mut next = Instant::now();
+        // The last row, if it was the only one of its commit and nothing came meanwhile.
+        let mut alone: Option<LogRow> = None;
+        loop {
+            let was_idle = {
+                let mut queue = self.log.queue.lock();
+                queue.attended = !queue.entries.is_empty();
+                !queue.attended
+            };
+            if was_idle {
+                self.log.arrived.notified().await;
+            }
+            // Waiting gathers nothing from a lone writer who sends an edit only when the last is acknowledged.
+            let is_lone = was_idle && alone.take().is_some_and(|last| self.is_only_writer(&last));
+            if !is_lone && next > Instant::now() {
+                sleep_until(next).await;
+            }
+            let began = Instant::now();
+            let (mut rows, waiters) = self.log.take_batch();
+            let is_full = !self.log.queue.lock().entries.is_empty();
+            next = if is_full { began } else { began + PERIOD };
+            self.commit(&rows, &waiters).await;
+            alone = rows.pop().filter(|_| rows.is_empty()).map(|row| LogRow { updates: Vec::new(), ..row });
+        }
+    }
+
+    fn is_only_writer(&self, last: &LogRow) -> bool {
+        let entries = &self.log.queue.lock().entries;
+        entries.len() == 1 && entries[0].0.document == last.document && entries[0].0.author == last.author
+    }
+
+    async fn commit(&mut self, rows: &[LogRow], waiters: &[Arc<dyn Waiter>]) {
+        let mut uncertain = false;
+        match self.write(rows, &mut uncertain).await {
+            // One bad row must fail only its own document.
+            Err(Error::Failed(_) | Error::Duplicate(_)) if rows.len() > 1 => {
+                for (row, waiter) in rows.iter().zip(waiters) {
+                    waiter.settled(
+                        self.write(std::slice::from_ref(row), &mut uncertain.clone()).await.map(|()| row.sequence),
+                    );
+                }
+            }
+            outcome => {
+                for (index, (row, waiter)) in rows.iter().zip(waiters).enumerate() {
+                    if waiters.get(index + 1).is_none_or(|next| !Arc::ptr_eq(waiter, next)) {
+                        waiter.settled(outcome.clone().map(|()| row.sequence));
+                    }
+                }
+            }
+        }
+    }
+
+    /// `uncertain` is whether an earlier attempt may have written these rows.
+    async fn write(&mut self, rows: &[LogRow], uncertain: &mut bool) -> Result<(), Error> {
+        persistently(async |again| {
+            *uncertain |= again;
+            let outcome = self.attempt(rows, *uncertain).await;
+            match (&outcome, self.failing) {
+                (Err(error @ Error::Unavailable(_)), false) => tracing::warn!("edits are waiting, because {error}"),
+                (Ok(()), true) => tracing::info!("edits are being committed again"),
+                _ => {}
+            }
+            self.failing = matches!(outcome, Err(Error::Unavailable(_)));
+            outcome
+        })
+        .await
+    }
+
+    async fn attempt(&mut self, rows: &[LogRow], again: bool) -> Result<(), Error> {
+        let mut connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => self.database.connect().await?,
+        };
+        connection.append(self.node, rows, again).await?;
+        self.connection = Some(connection);
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! The reading half of a socket: from bytes to whole messages. An idle socket holds no buffer.
+
+use std::{
+    cell::RefCell,
+    future::poll_fn,
+    pin::Pin,
+    task::{Poll, ready},
+};
+
+use actix_http::ws::{OpCode, Parser, ProtocolError};
+use bytes::{Bytes, BytesMut};
+use tokio::{
+    io::{AsyncRead, ReadBuf},
+    net::tcp::OwnedReadHalf,
+};
+
+use super::outbox::{Close, Outbox};
+
+const READ_BYTES: usize = 64 * 1024;
+
+thread_local! {
+    static SCRATCH: RefCell<Vec<u8>> = RefCell::new(vec![0; READ_BYTES]);
+}
+
+pub struct Inbox {
+    reader: OwnedReadHalf,
+    unread: BytesMut,
+    /// The fragments so far of a message that comes in several.
+    fragments: Option<BytesMut>,
+}
+
+impl Inbox {
+    pub fn new(reader: OwnedReadHalf, already_read: &[u8]) -> Self {
+        Self { reader, unread: already_read.into(), fragments: None }
+    }
+
+    /// Waits for more bytes. Returns false when the client has gone.
+    pub async fn fill(&mut self) -> bool {
+        if self.unread.is_empty() {
+            self.unread = BytesMut::new();
+        }
+        let read = poll_fn(|context| {
+            SCRATCH.with_borrow_mut(|scratch| {
+                let mut buffer = ReadBuf::new(scratch);
+                let outcome = ready!(Pin::new(&mut self.reader).poll_read(context, &mut buffer));
+                self.unread.extend_from_slice(buffer.filled());
+                Poll::Ready(outcome.map_or(0, |()| buffer.filled().len()))
+            })
+        });
+        let bytes = read.await;
+        if bytes == READ_BYTES {
+            // There is probably more, and the thread's other sockets come first (G9).
+            tokio::task::yield_now().await;
+        }
+        bytes > 0
+    }
+
+    /// The next whole message of at most `limit` bytes among those that have arrived. Answers pings on the way.
+    pub fn next(&mut self, limit: usize, outbox: &Outbox) -> Result<Option<Bytes>, Close> {
+        loop {
+            let room = limit.saturating_sub(self.fragments.as_ref().map_or(0, BytesMut::len));
+            let (is_last, code, payload) = match Parser::parse(&mut self.unread, true, room) {
+                Ok(Some((is_last, code, payload))) => (is_last, code, payload.unwrap_or_default()),
+                Ok(None) => return Ok(None),
+                Err(ProtocolError::Overflow) => return Err(Close::TOO_LARGE),
+                Err(_) => return Err(Close::UNREADABLE),
+            };
+            match (code, &mut self.fragments) {
+                (OpCode::Binary, None) if is_last => return Ok(Some(payload.freeze())),
+                (OpCode::Binary, None) => self.fragments = Some(payload),
+                (OpCode::Continue, Some(fragments)) => {
+                    fragments.extend_from_slice(&payload);
+                    if is_last {
+                        return Ok(self.fragments.take().map(BytesMut::freeze));
+                    }
+                }
+                (OpCode::Ping, _) => outbox.control(OpCode::Pong, &payload),
+                (OpCode::Pong, _) => {}
+                (OpCode::Close, _) => return Err(Close::NORMAL),
+                _ => return Err(Close::UNREADABLE),
+            }
+        }
+    }
+
+    /// Reads until the client closes. Closing with bytes unread resets the connection, and the client
+    /// might never learn why.
+    pub async fn discard(&mut self) {
+        self.fragments = None;
+        loop {
+            self.unread.clear();
+            if !self.fill().await {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! `plenum admin`: commands that work straight on the database, whether or not a server is running.
+
+use anyhow::{Context, Result};
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use plenum_persistence::{
+    Connection,
+    secret::{self, Vault},
+};
+use plenum_protocol::{
+    Problem,
+    resources::session::{Workspace, email_address},
+};
+use serde_json::{Value, json};
+
+use crate::{
+    settings::Settings,
+    storage::{Storage, Use},
+};
+
+pub fn command() -> Command {
+    let option =
+        |name: &'static str, help: &'static str| Arg::new(name).long(name).value_name(name.to_uppercase()).help(help);
+    let init = Command::new("init")
+        .about("Make a workspace, its owner and #general, and print the owner's API token")
+        .arg(option("workspace", "The workspace's name").required(true))
+        .arg(option("email", "The owner's email address").required(true))
+        .arg(option("name", "The owner's name. The default is the first part of the address"));
+    let password_link = Command::new("password-link")
+        .about("Print a one-time link with which someone can choose a new password")
+        .arg(option("email", "Their email address").required(true));
+    Command::new("admin")
+        .about("Work straight on the database, with the server's settings")
+        .arg(Arg::new("json").long("json").action(ArgAction::SetTrue).global(true).help("Print the result as JSON"))
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommands([init, password_link])
+}
+
+pub async fn run(matches: &ArgMatches) -> Result<()> {
+    let (name, matches) = matches.subcommand().context("name a command")?;
+    let settings = Settings::from_environment()?;
+    let base_url = settings.base_url(*settings.listen.first().context("PLENUM_LISTEN names no address")?);
+    let email = email_address(text(matches, "email").unwrap_or_default())?;
+    // These commands seal nothing, so they need not know the server's secret.
+    let storage = Storage::open(&settings, Vault::new(&secret::generate()), Use::Shared).await?;
+    let outcome = async {
+        let mut transaction = storage.database.begin().await?;
+        let output = match name {
+            "init" => init(&mut transaction, &email, matches, &base_url).await?,
+            _ => password_link(&mut transaction, &email, &base_url).await?,
+        };
+        transaction.commit().await?;
+        Ok::<_, Problem>(output)
+    };
+    let output = outcome.await;
+    storage.close().await;
+
+    let output = output?;
+    let lines = output
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(|(name, value)| Some(format!("{name}: {}\n", value.as_str()?)));
+    Ok(plenum_cli::write_out(&if matches.get_flag("json") { format!("{output}\n") } else { lines.collect() })?)
+}
+
+fn text<'a>(matches: &'a ArgMatches, name: &str) -> Option<&'a str> {
+    matches.get_one::<String>(name).map(|text| text.trim()).filter(|text| !text.is_empty())
+}
+
+async fn init(
+    transaction: &mut Connection,
+    email: &str,
+    matches: &ArgMatches,
+    base_url: &str,
+) -> Result<Value, Problem> {
+    let workspace = Workspace::named(text(matches, "workspace").unwrap_or_default())?;
+    let name = text(matches, "name").or(email.split('@').next()).unwrap_or(email);
+    let (account, has_password) = match transaction.account(email).await? {
+        Some(account) => (account.id, account.password_hash.is_some()),
+        None => (transaction.create_account(email, None).await?, false),
+    };
+    let owner = transaction.create_workspace(&workspace, account, name).await?;
+    let token = transaction.create_token(&owner, "plenum admin init").await?.token;
+    let link = if has_password { None } else { Some(transaction.create_password_link(&owner).await?) };
+    Ok(json!({ "token": token, "workspace": workspace.id, "password_link": link.map(|link| link_to(base_url, &link)) }))
+}
+
+async fn password_link(transaction: &mut Connection, email: &str, base_url: &str) -> Result<Value, Problem> {
+    let account = transaction.account(email).await?.ok_or_else(|| Problem::not_found("account"))?;
+    let member = transaction.membership(account.id, None).await?.ok_or_else(|| Problem::not_found("member"))?;
+    Ok(json!({ "password_link": link_to(base_url, &transaction.create_password_link(&member).await?) }))
+}
+
+fn link_to(base_url: &str, token: &str) -> String {
+    format!("{base_url}/password#{token}")
+}
