@@ -96,7 +96,8 @@ export async function openWindow(browser, plenum, name, path, caller) {
   }
   const page = await context.newPage();
   const window = new Window(page);
-  const isForeign = (url) => /^(http|ws)s?:$/.test(url.protocol) && url.host !== new URL(plenum.url).host;
+  const { host } = new URL(plenum.url);
+  const isForeign = (url) => /^(http|ws)s?:$/.test(url.protocol) && url.host !== host;
   await context.route(isForeign, (route) => {
     window.faults.push(`A request to ${route.request().url()}`);
     return route.abort();

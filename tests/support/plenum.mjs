@@ -48,8 +48,11 @@ export class Plenum {
   async start(args = ["serve"]) {
     const running = (this.process = launch(this.program, args, this.spawnOptions()));
     running.child.stderr.on("data", (text) => logged.push({ at: Date.now(), text }));
-    const address = () => running.stdout.match(/Plenum is at (http:\S+)\s/)?.[1];
-    await until("Plenum to start", () => address() ?? running.status, { timeout: 60_000, state: () => running.stderr });
+    const address = () => running.stdout.match(/Plenum is at (https?:\S+)\s/)?.[1];
+    await until("Plenum to start", () => address() ?? running.status, {
+      timeout: 60_000,
+      state: () => running.stdout + running.stderr,
+    });
     if (running.status) throw new Error(`Plenum exited with ${JSON.stringify(running.status)}:\n${running.stderr}`);
     this.url = this.env.PLENUM_PUBLIC_URL ? `http://${this.env.PLENUM_LISTEN}` : address();
     this.socketUrl = this.url.replace("http", "ws");

@@ -43,7 +43,7 @@ test("`admin init` makes a workspace, its owner and #general, and will not make 
     "--json",
   ]);
   assert.ok(again.code > 0);
-  assert.match(again.stderr, /initech/);
+  assert.match(again.stderr, /already/);
 });
 
 test("`admin password-link` lets someone choose a new password, which ends their old sessions", async () => {
