@@ -12,6 +12,7 @@ mod read;
 #[cfg(test)]
 mod tests;
 
+use bytes::Bytes;
 pub use edit::Edit;
 pub use pen::{Caret, Frame, Pace};
 use plenum_protocol::{Code, Problem, resources::block::Edited};
@@ -19,6 +20,7 @@ pub use read::{Query, Reading};
 use yrs::{Doc, OffsetKind, Options, Transact, Update, XmlFragmentRef, updates::decoder::Decode};
 
 use self::{node::Node, pen::Pen};
+use crate::yjs::for_yrs;
 
 /// A document held in yrs, where one author's operations are worked out under a client id of its own.
 pub struct Workbench {
@@ -51,11 +53,12 @@ impl Default for Workbench {
 
 impl Workbench {
     /// Takes in an update that a [`Replica`](crate::yjs::Replica) has checked.
-    pub fn catch_up(&mut self, update: &[u8]) -> Result<(), Problem> {
+    pub fn catch_up(&mut self, update: &Bytes) -> Result<(), Problem> {
         let unreadable = |why: &dyn std::fmt::Display| {
             Code::Conflict.because(format!("This document holds content that only its own editor can read: {why}."))
         };
-        let update = Update::decode_v1(update).map_err(|error| unreadable(&error))?;
+        let update = for_yrs(update).map_err(|error| unreadable(&error))?;
+        let update = Update::decode_v1(&update).map_err(|error| unreadable(&error))?;
         self.doc.transact_mut().apply_update(update).map_err(|error| unreadable(&error))
     }
 

@@ -18,7 +18,7 @@ fn open(markdown: &str) -> (Workbench, Vec<u8>) {
 
 fn from(update: &[u8]) -> Workbench {
     let mut bench = Workbench::default();
-    bench.catch_up(update).unwrap();
+    bench.catch_up(&update.to_vec().into()).unwrap();
     bench
 }
 
@@ -118,7 +118,7 @@ fn a_streamed_insert_keeps_ids_and_ends_as_an_immediate_one_does() {
     assert!(change.frames.len() > 5 && change.frames.iter().all(|frame| frame.caret.is_some()));
 
     let mut watcher = from(&state);
-    change.frames.iter().for_each(|frame| watcher.catch_up(&frame.update).unwrap());
+    change.frames.iter().for_each(|frame| watcher.catch_up(&frame.update.clone().into()).unwrap());
     assert_eq!(export(&watcher), format!("one\n\n{markdown}\n\ntwo\n"));
     let after = blocks(&watcher);
     assert_eq!([&after[0], &after[3]], [&before[0], &before[1]]);
@@ -134,7 +134,7 @@ fn a_replacement_keeps_what_someone_typed_meanwhile() {
     let edit =
         Edit::Replace { block: block.clone(), markdown: "- ship on **Friday** 🚀\n- tell 团队\n- rest".into() };
     let change = agent.edit(&edit, Pace::Streamed).unwrap();
-    agent.catch_up(&typed.frames[0].update).unwrap();
+    agent.catch_up(&typed.frames[0].update.clone().into()).unwrap();
     assert_eq!(export(&agent), "- ship on **Friday** 🚀\n- tell 团队 and sales\n- rest\n");
     assert_eq!(change.edited.blocks[0].id, block.id);
 

@@ -10,6 +10,7 @@
 mod admit;
 mod block;
 mod compact;
+mod for_yrs;
 mod ranges;
 mod replica;
 #[cfg(test)]
@@ -18,6 +19,7 @@ mod update;
 mod value;
 
 pub use admit::Applied;
+pub(crate) use for_yrs::for_yrs;
 use plenum_protocol::{
     limits::{DOCUMENT_BYTES, NESTING, UPDATE_BYTES, WAITING_BYTES},
     sync::lib0::Malformed,

@@ -59,9 +59,10 @@ impl Failure {
         }
     }
 
-    /// Some servers quote the key back.
+    /// Some servers quote the key back. A short one is a placeholder for a local server, and may be any word.
     pub(super) fn without(self, key: Option<&str>) -> Self {
-        let reason = key.map_or(self.reason.clone(), |key| self.reason.replace(key, "[the key]"));
+        let reason =
+            key.filter(|key| key.len() >= 10).map_or(self.reason.clone(), |key| self.reason.replace(key, "[the key]"));
         Self { reason: reason.chars().filter(|letter| !letter.is_control()).take(600).collect(), ..self }
     }
 
