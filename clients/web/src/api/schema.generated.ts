@@ -878,6 +878,8 @@ export interface components {
             type: "model";
             text: string;
             calls: components["schemas"]["ToolCall"][];
+            /** @description The model's own reasoning, in its API's form, which it must be given back with the calls' outcomes. */
+            reasoning?: string | null;
         } | {
             /** @constant */
             type: "tool";

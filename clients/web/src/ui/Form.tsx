@@ -6,6 +6,7 @@ import { Failure } from '@/api/failure';
 import { Button } from './Button';
 import { classes } from './classes';
 import { Detail } from './Detail';
+import { Select } from './Select';
 
 type FormState = { busy: boolean; error?: { text: string; field: string | undefined } };
 
@@ -96,7 +97,7 @@ export function TextAreaField({ name, label, hint, ...rest }: FieldProps & Compo
 export function SelectField({ name, label, hint, ...rest }: FieldProps & ComponentProps<'select'>) {
   return (
     <Field name={name} label={label} hint={hint}>
-      {(control) => <select className="control h-9.5 px-2" {...control} {...rest} />}
+      {(control) => <Select {...control} {...rest} />}
     </Field>
   );
 }

@@ -24,10 +24,7 @@ export const notifyFailure = (error: unknown) => show({ text: Failure.from(error
 
 export function Toasts() {
   return (
-    <div
-      aria-live="polite"
-      className="pointer-events-none fixed inset-x-4 top-16 z-60 flex flex-col items-center gap-2"
-    >
+    <div aria-live="polite" className="pointer-events-none fixed inset-x-4 top-1 z-60 flex flex-col items-center gap-2">
       {useStore(toasts).map((toast) => (
         <div key={toast.text} className="floating pointer-events-auto flex max-w-md items-center gap-2.5 p-2 pl-3.5">
           {toast.failed ? <CircleAlert className="text-danger" /> : <Info className="text-muted" />}

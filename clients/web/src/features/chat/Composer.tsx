@@ -88,7 +88,7 @@ export function Composer({ room, channel, document, onSent }: ComposerProps) {
           <MentionList id={listId} members={mention.members} highlighted={highlighted} onChoose={complete} />
         )}
         {/* The hidden copy of the text gives the box its height. */}
-        <div className="relative text-base/6 sm:text-[14.5px]/6">
+        <div className="unkerned relative text-base/6 sm:text-[14.5px]/6">
           <div
             aria-hidden
             className="invisible max-h-[35dvh] overflow-hidden px-3.5 pt-2.5 wrap-anywhere whitespace-pre-wrap"

@@ -12,10 +12,16 @@ import { splitMentions } from './mentions';
 /** Anything nested deeper is shown as it was written. */
 const DEEPEST = 16;
 
+const LONGEST_KERNED = 2000;
+
 const APP_PATH = /^\/(?:c|settings)\//;
 
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
-  return <div className="prose text-[14.5px]/[1.5]">{renderAll(parse(text), 0)}</div>;
+  return (
+    <div className={classes('prose text-[14.5px]/[1.5]', text.length > LONGEST_KERNED && 'unkerned')}>
+      {renderAll(parse(text), 0)}
+    </div>
+  );
 });
 
 function parse(text: string): Token[] {

@@ -38,17 +38,6 @@ export function Row({ author, continues, note, children }: RowProps) {
 }
 
 export const MessageRow = memo(function MessageRow({ message, continues }: { message: Message; continues: boolean }) {
-  if (message.kind === 'notice') {
-    return (
-      <article
-        aria-label="Notice from Plenum"
-        className="my-1.5 mr-5 ml-16 flex gap-2.5 rounded-lg border bg-sunken p-3"
-      >
-        <Info className="mt-0.75 text-muted" />
-        <Markdown text={message.text} />
-      </article>
-    );
-  }
   const time = (
     <time dateTime={message.created_at} title={formatMoment(message.created_at)}>
       {formatTime(message.created_at)}
@@ -56,7 +45,14 @@ export const MessageRow = memo(function MessageRow({ message, continues }: { mes
   );
   return (
     <Row author={message.author} continues={continues} note={time}>
-      <Markdown text={message.text} />
+      {message.kind === 'notice' ? (
+        <div role="note" aria-label="Notice from Plenum" className="mt-1 flex gap-2.5 rounded-lg border bg-sunken p-3">
+          <Info className="mt-0.75 text-muted" />
+          <Markdown text={message.text} />
+        </div>
+      ) : (
+        <Markdown text={message.text} />
+      )}
     </Row>
   );
 });

@@ -2,6 +2,7 @@ import { EditorContent } from '@tiptap/react';
 import { ArrowLeft, Download, FileQuestion, FileText, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
+import * as Y from 'yjs';
 import type { Channel, Document } from '@/api/types';
 import { channelPath } from '@/features/channel/place';
 import { useSession } from '@/features/session/session';
@@ -16,7 +17,7 @@ import { Presence } from './Presence';
 import { SaveStatus } from './SaveStatus';
 import type { LiveDocument } from './sync/LiveDocument';
 import { reloadDocument, useLiveDocument } from './sync/useLiveDocument';
-import { Title } from './Title';
+import { Title, TITLE_ID } from './Title';
 import { Trouble } from './Trouble';
 
 const PAGE = 'mx-auto w-full max-w-3xl px-5 pt-8 sm:px-12 sm:pt-12';
@@ -45,7 +46,9 @@ function Header({ channel, title, children }: { channel: Channel; title: string;
     <header className="flex h-13 shrink-0 items-center gap-1.5 border-b px-3 lg:pl-5">
       <IconButton label="Back to the chat" icon={ArrowLeft} className="lg:hidden" onClick={close} />
       <FileText className="text-faint max-lg:hidden" />
-      <h2 className="mr-auto truncate text-[15px] font-semibold">{title}</h2>
+      <h2 className="mr-auto truncate text-[15px] font-semibold">
+        <label htmlFor={TITLE_ID}>{title}</label>
+      </h2>
       {children}
       <IconButton label="Close document" icon={X} className="max-lg:hidden" onClick={close} />
     </header>
@@ -83,16 +86,25 @@ function Editor({ live, document }: BodyProps) {
   const editor = useDocumentEditor(live);
   const writable = useStore(live.writable);
   const [isNew] = useState(document.title === UNTITLED && document.created_by === me);
+  // An import takes its title from its opening heading. The title then shows only while it is being edited.
+  const [heading] = useState(() => openingHeading(live));
   return (
     <>
       <Toolbar editor={editor} disabled={!writable} />
       <Trouble live={live} editor={editor} onReload={() => reloadDocument(document.id)} />
       <div className="relative flex-1 overflow-x-hidden overflow-y-auto">
         <div className={`${PAGE} flex min-h-full flex-col`}>
-          <Title document={document} readOnly={!writable} focusFirst={isNew} onDone={() => editor.view.focus()} />
+          <div className={heading === document.title ? 'not-focus-within:sr-only' : undefined}>
+            <Title document={document} readOnly={!writable} focusFirst={isNew} onDone={() => editor.view.focus()} />
+          </div>
           <EditorContent editor={editor} className="flex flex-1 flex-col" />
         </div>
       </div>
     </>
   );
+}
+
+function openingHeading({ doc }: LiveDocument) {
+  const first = doc.getXmlFragment('default').firstChild;
+  return first instanceof Y.XmlElement && first.nodeName === 'heading' ? first.toArray().join('') : undefined;
 }

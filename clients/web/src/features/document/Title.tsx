@@ -3,6 +3,8 @@ import type { Document } from '@/api/types';
 import { isComposing } from '@/ui/keys';
 import { renameDocument, UNTITLED } from './actions';
 
+export const TITLE_ID = 'document-title';
+
 type TitleProps = { document: Document; readOnly: boolean; focusFirst: boolean; onDone: () => void };
 
 export function Title({ document, readOnly, focusFirst, onDone }: TitleProps) {
@@ -26,6 +28,7 @@ export function Title({ document, readOnly, focusFirst, onDone }: TitleProps) {
     <div className="relative mb-5 text-[32px]/10 font-bold tracking-tight">
       <div aria-hidden className="invisible wrap-anywhere whitespace-pre-wrap">{`${shown} `}</div>
       <textarea
+        id={TITLE_ID}
         ref={input}
         aria-label="Title"
         placeholder={UNTITLED}

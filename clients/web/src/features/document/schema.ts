@@ -34,7 +34,7 @@ const SafeLink = Link.extend({
     const addressThenSpace = new InputRule({
       find: /(?<=^|\s)(https?:\/\/\S*[^\s.,;:!?)])[.,;:!?)]* $/,
       handler: ({ state, range, match: [, href = ''] }) => {
-        state.tr.insertText(' ', range.to).addMark(range.from, range.from + href.length, this.type.create({ href }));
+        state.tr.addMark(range.from, range.from + href.length, this.type.create({ href }));
       },
     });
     return [...(this.parent?.() ?? []), addressThenSpace];

@@ -7,6 +7,7 @@ import { Button } from '@/ui/Button';
 import { formatDate } from '@/ui/dates';
 import { ConfirmButton } from '@/ui/Dialog';
 import { Secret } from '@/ui/Secret';
+import { Select } from '@/ui/Select';
 import { Loaded } from '@/ui/states';
 import { notifyFailure } from '@/ui/toasts';
 import { Row, Rows, Section } from './parts';
@@ -34,15 +35,14 @@ export function Invitations() {
 
   const action = (
     <div className="flex gap-2">
-      <select
+      <Select
         aria-label="Role"
-        className="control h-9.5 w-auto! px-2"
         value={role}
         onChange={(event) => setRole(event.target.value === 'admin' ? 'admin' : 'member')}
       >
         <option value="member">Member</option>
         <option value="admin">Admin</option>
-      </select>
+      </Select>
       <Button variant="primary" icon={Link} busy={create.isPending} onClick={() => create.mutate()}>
         Create invite link
       </Button>

@@ -1,5 +1,8 @@
+import { useQuery } from '@tanstack/react-query';
 import { Link, Redirect } from 'wouter';
+import { membersQuery } from '@/features/members/members';
 import { PageHeader } from '@/features/shell/PageHeader';
+import { OfflineBanner } from '@/ui/states';
 import { usePageTitle } from '@/ui/usePageTitle';
 import { AgentSettings } from './AgentSettings';
 import { MemberSettings } from './MemberSettings';
@@ -11,6 +14,8 @@ const VIEWS = { members: MemberSettings, model: ModelSettings, agents: AgentSett
 
 export default function SettingsPage({ section }: { section: string | undefined }) {
   const open = SECTIONS.find(({ name }) => name === section);
+  // Settings has no stream to lose, so the polled member list is what notices that the server is away.
+  const offline = useQuery(membersQuery).isRefetchError;
   usePageTitle(open?.label ?? 'Settings');
   if (!open) return <Redirect to="/settings/members" replace />;
   const View = VIEWS[open.name];
@@ -18,6 +23,7 @@ export default function SettingsPage({ section }: { section: string | undefined 
   return (
     <>
       <PageHeader title="Settings" />
+      {offline && <OfflineBanner>Reconnecting… Changes can’t be made until Plenum is back.</OfflineBanner>}
       <div className="relative flex-1 overflow-y-auto [scrollbar-gutter:stable]">
         <div className="mx-auto max-w-3xl px-5 pt-2 pb-16 sm:px-8 sm:pt-6">
           <nav aria-label="Settings" className="flex gap-6 border-b">

@@ -11,11 +11,8 @@ export function UserMenu() {
   const { member, email } = useSession();
   const chosen = useStore(theme);
   const trigger = (
-    <button
-      type="button"
-      aria-label={`Account menu: ${member.name}`}
-      className="flex w-full items-center gap-2.5 rounded-lg p-2 text-left hover:bg-hover"
-    >
+    <button type="button" className="flex w-full items-center gap-2.5 rounded-lg p-2 text-left hover:bg-hover">
+      <span className="sr-only">Account menu:</span>
       <MemberAvatar member={member} size="large" />
       <span className="min-w-0 flex-1">
         <span className="block truncate font-medium">{member.name}</span>
