@@ -7,10 +7,7 @@ use std::{
     cell::{Cell, RefCell},
     pin::pin,
     rc::Rc,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::Arc,
     time::Duration,
 };
 
@@ -29,80 +26,25 @@ use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{
     admission::{Admitted, admit},
+    documents::{EARLY_BYTES, Early, Link, Open},
     inbox::Inbox,
     outbox::{Close, Outbox, Phase},
 };
-use crate::{Gateway, connections::Registration};
+use crate::Gateway;
 
 /// Clients give up after 30 s with no message, and a quiet socket gets one within two ticks.
 const TICK: Duration = Duration::from_secs(10);
 const TICKS_UNTIL_PING: u8 = 3;
 const TICKS_UNTIL_CLOSE: u8 = 7;
-/// What a client may send for documents that it has not signed in to. A provider whose token comes from a
-/// function sends edits before it.
-const EARLY_BYTES: usize = 8 << 20;
 const RENEWAL_LEAD: Duration = Duration::from_secs(30);
 const CLOSE_PATIENCE: Duration = Duration::from_secs(2);
-
-/// One document's way to the socket.
-struct Link {
-    outbox: Arc<Outbox>,
-    dialect: Dialect,
-    ended: AtomicBool,
-}
-
-impl Peer for Link {
-    fn send(&self, messages: &[Outgoing<'_>]) {
-        if self.ended.load(Ordering::Relaxed) {
-            return;
-        }
-        let denies = matches!(messages.last(), Some(Outgoing::Denied(_)));
-        self.ended.fetch_or(denies, Ordering::Relaxed);
-        self.outbox.send(&self.dialect, messages);
-        if denies && matches!(self.dialect, Dialect::YWebsocket) {
-            self.outbox.close(Close::REFUSED);
-        }
-    }
-
-    fn lose(&self) {
-        if !self.ended.load(Ordering::Relaxed) {
-            self.outbox.close(Close::TRY_AGAIN);
-        }
-    }
-}
-
-struct Open {
-    session: Rc<Session>,
-    link: Arc<Link>,
-    admitted: Admitted,
-    /// When to ask for a new token.
-    renew_at: Option<Instant>,
-    _registration: Option<Registration>,
-}
-
-impl Open {
-    fn is_for(&self, wanted: &str) -> bool {
-        !matches!(&self.link.dialect, Dialect::Hocuspocus { key } if **key != *wanted)
-    }
-
-    fn has_ended(&self) -> bool {
-        self.link.ended.load(Ordering::Relaxed)
-    }
-}
-
-impl Drop for Open {
-    fn drop(&mut self) {
-        self.link.ended.store(true, Ordering::Relaxed);
-    }
-}
 
 pub struct Connection {
     gateway: Arc<Gateway>,
     outbox: Arc<Outbox>,
     is_y_websocket: bool,
     open: RefCell<Vec<Open>>,
-    /// Requests that came before their document's token, with their keys, and what they weigh.
-    early: RefCell<(Vec<(Box<str>, Request)>, usize)>,
+    early: RefCell<Early>,
     silent_ticks: Cell<u8>,
 }
 
@@ -167,7 +109,7 @@ impl Connection {
             match decoded.map_err(|_| Close::UNREADABLE)? {
                 (key, Incoming::Request(request)) => {
                     let Some(session) = self.session(key) else {
-                        self.hold(key, request)?;
+                        self.early.borrow_mut().hold(key, request)?;
                         continue;
                     };
                     if batch.as_ref().is_some_and(|(current, _)| !Rc::ptr_eq(current, &session)) {
@@ -182,7 +124,7 @@ impl Connection {
                 (key, Incoming::Close) => {
                     self.pass_on(batch).await?;
                     self.open.borrow_mut().retain(|open| !open.is_for(key));
-                    self.take_early(key);
+                    self.early.borrow_mut().take(key);
                 }
                 (_, Incoming::Ignored) => {}
             }
@@ -200,26 +142,10 @@ impl Connection {
         self.open.borrow().iter().find(|open| open.is_for(key) && !open.has_ended()).map(|open| open.session.clone())
     }
 
-    fn hold(&self, key: &str, request: Request) -> Result<(), Close> {
-        let (early, bytes) = &mut *self.early.borrow_mut();
-        *bytes += key.len() + request.weight();
-        early.push((key.into(), request.detached()));
-        if *bytes > EARLY_BYTES || early.len() > 10 * DOCUMENTS_PER_SOCKET { Err(Close::OVER_LIMIT) } else { Ok(()) }
-    }
-
-    fn take_early(&self, key: &str) -> Vec<Request> {
-        let (early, bytes) = &mut *self.early.borrow_mut();
-        let taken: Vec<Request> =
-            early.extract_if(.., |(for_key, _)| **for_key == *key).map(|(_, request)| request).collect();
-        *bytes -= taken.iter().map(|request| key.len() + request.weight()).sum::<usize>();
-        early.shrink_to_fit();
-        taken
-    }
-
     /// A second token for an open document renews the first. Returns what was sent before the token.
     async fn sign_in(&self, key: &str, token: &str, renews: bool) -> Result<Batch, Close> {
         let admitted = admit(&self.gateway, token, |name| name == document_name(key)).await;
-        let (dialect, early) = (Dialect::Hocuspocus { key: key.into() }, self.take_early(key));
+        let (dialect, early) = (Dialect::Hocuspocus { key: key.into() }, self.early.borrow_mut().take(key));
         let mut all = self.open.borrow_mut();
         all.retain(|open| !open.has_ended());
         let is_full = all.len() >= DOCUMENTS_PER_SOCKET;
@@ -249,7 +175,7 @@ impl Connection {
 
     fn join(&self, dialect: Dialect, admitted: Admitted, renews: bool) -> Rc<Session> {
         let Gateway { runtime, connections, .. } = &*self.gateway;
-        let link = Arc::new(Link { outbox: self.outbox.clone(), dialect, ended: AtomicBool::new(false) });
+        let link = Link::new(self.outbox.clone(), dialect);
         let session = Rc::new(runtime.join_document(&admitted.document, admitted.identity.clone(), link.clone()));
         let _registration =
             admitted.credential.map(|credential| connections.register(Some(credential), self.outbox.clone()));

@@ -2,6 +2,7 @@
 
 mod admission;
 mod connection;
+mod documents;
 mod inbox;
 mod outbox;
 

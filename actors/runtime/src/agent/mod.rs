@@ -80,14 +80,14 @@ impl Handler<Letter<Self>> for Agent {
 
 impl Agent {
     /// The postage keeps the actor from retiring while the context works.
-    fn begin(&mut self, channel: ChannelId, postage: Postage, context: &mut Context<Self>) {
+    fn begin(&mut self, channel: ChannelId, _postage: Postage, context: &mut Context<Self>) {
         let bell = self.contexts.entry(channel).or_default().clone();
         // A task of its own, so that the actor does not poll every context whenever one wakes.
         let working = actix::spawn(work_through(self.runtime.clone(), self.residence.key().clone(), channel, bell));
         context.spawn(working.into_actor(self).map(move |outcome, agent, context| {
             let was_rung = agent.contexts.remove(&channel).is_some_and(|bell| bell.rung.get());
             if was_rung && matches!(outcome, Ok(Ok(()))) {
-                agent.begin(channel, postage, context);
+                agent.begin(channel, _postage, context);
             }
         }));
     }
