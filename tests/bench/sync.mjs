@@ -2,7 +2,6 @@
 
 import * as Y from "yjs";
 import { frameSocket, openFrames, typed, updateFrom } from "../support/frames.mjs";
-import { compacted } from "../support/history.mjs";
 import { canMeasureCpu, counted, cpuUsed, sample, timed, times } from "../support/measure.mjs";
 import { startPlenum } from "../support/plenum.mjs";
 import { edit, ticket } from "../support/providers.mjs";
@@ -71,7 +70,8 @@ async function burstThenColdOpen(plenum, report, count) {
   });
   report("a burst, all acknowledged", counted(count, "keys"), bursts);
 
-  await compacted(plenum, ...documents.map(({ name }) => name));
+  // Long enough for any snapshot that the server would take after a pause.
+  await sleep(5000);
   await plenum.crash();
   const socket = await frameSocket(plenum);
   report("cold open, to the first reply", counted(count, "keys"), await times(3, (run) => socket.open(documents[run])));
