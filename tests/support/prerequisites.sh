@@ -87,8 +87,11 @@ provide_chromium() {
     lacks "install Chromium, or name a Chrome binary in CHROMIUM."
 }
 
+given_binary=${PLENUM_BIN:-}
+
+# Asks Cargo again for each suite, because `install` leaves its own build of the last commit in the same place.
 provide_binary() {
-  if [[ -z ${PLENUM_BIN:-} ]]; then
+  if [[ -z $given_binary ]]; then
     provide cargo web || return
     cargo build --locked --profile "${profile:-dev}" || fail "The build failed."
     PLENUM_BIN=$(cargo metadata --no-deps --format-version 1 | node -p 'JSON.parse(fs.readFileSync(0)).target_directory')

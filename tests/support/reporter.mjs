@@ -18,6 +18,8 @@ export default async function* report(events) {
   for await (const { type, data } of events) {
     if (type === "test:stdout" || type === "test:stderr") yield data.message;
     if (type !== "test:pass" && type !== "test:fail") continue;
+    // A skip with no reason is a test that ONLY did not choose.
+    if (data.skip === true) continue;
     const seconds = data.details.duration_ms / 1000;
     const title = seconds < 2 ? data.name : `${data.name} (${seconds.toFixed(0)} s)`;
     if (type === "test:fail") {

@@ -13,7 +13,8 @@ let hasEnding = false;
 export function test(name, body, { timeout = 120_000, skip } = {}) {
   if (!hasEnding) runner.after(end);
   hasEnding = true;
-  if (!only.test(name)) return;
+  // Skipped rather than left out, because the ending never runs in a file with no tests.
+  if (!only.test(name)) skip = true;
   runner.test(name, { timeout, skip }, () =>
     scoped(async () => {
       const started = Date.now();

@@ -13,7 +13,11 @@ test("with no model, a mention shows a notice that says how to set one", async (
   const ben = await (await ownerWithScribe(plenum)).invite("Ben");
   const window = await openWindow(browser, plenum, "app-notice", "/", ben);
   await window.say("@scribe hello");
-  await window.hears("Notice from Plenum", /Settings/);
+  await window.chat
+    .getByRole("note", { name: "Notice from Plenum" })
+    .getByRole("link", { name: /Settings/ })
+    .click();
+  await window.page.waitForURL("/settings/model");
   window.assertNoFaults();
 });
 

@@ -16,7 +16,7 @@ const openapi = await output(binary(), ["openapi"]);
 
 /** A crate may import only those in the layers after its own. */
 const LAYERS = [["gateway"], ["runtime"], ["cluster", "objects", "providers"], ["persistence"], ["protocol"]];
-const CLIENTS = ["cli", "web"];
+const CLIENTS = ["cli", "load", "web"];
 
 test("crates import one way, and clients import only the protocol", () => {
   for (const { name, dependencies } of crates.filter(({ name }) => name !== "plenum")) {
