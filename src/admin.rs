@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use clap::{Arg, ArgAction, ArgMatches, Command};
+use plenum_cluster::SHARDS;
 use plenum_persistence::{
     Connection,
     secret::{self, Vault},
@@ -33,21 +34,26 @@ pub fn command() -> Command {
         .arg(Arg::new("json").long("json").action(ArgAction::SetTrue).global(true).help("Print the result as JSON"))
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommands([init, password_link])
+        .subcommands([
+            init,
+            password_link,
+            Command::new("cluster").about("Show the nodes, and the shards that each holds"),
+        ])
 }
 
 pub async fn run(matches: &ArgMatches) -> Result<()> {
     let (name, matches) = matches.subcommand().context("name a command")?;
     let settings = Settings::from_environment()?;
     let base_url = settings.base_url(*settings.listen.first().context("PLENUM_LISTEN names no address")?);
-    let email = email_address(text(matches, "email").unwrap_or_default())?;
+    let email = || email_address(text(matches, "email").unwrap_or_default());
     // These commands seal nothing, so they need not know the server's secret.
     let storage = Storage::open(&settings, Vault::new(&secret::generate()), Use::Shared).await?;
     let outcome = async {
         let mut transaction = storage.database.begin().await?;
         let output = match name {
-            "init" => init(&mut transaction, &email, matches, &base_url).await?,
-            _ => password_link(&mut transaction, &email, &base_url).await?,
+            "init" => init(&mut transaction, &email()?, matches, &base_url).await?,
+            "cluster" => cluster(&mut transaction).await?,
+            _ => password_link(&mut transaction, &email()?, &base_url).await?,
         };
         transaction.commit().await?;
         Ok::<_, Problem>(output)
@@ -56,12 +62,7 @@ pub async fn run(matches: &ArgMatches) -> Result<()> {
     storage.close().await;
 
     let output = output?;
-    let lines = output
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter_map(|(name, value)| Some(format!("{name}: {}\n", value.as_str()?)));
-    Ok(plenum_cli::write_out(&if matches.get_flag("json") { format!("{output}\n") } else { lines.collect() })?)
+    Ok(plenum_cli::write_out(&if matches.get_flag("json") { format!("{output}\n") } else { for_people(&output) })?)
 }
 
 fn text<'a>(matches: &'a ArgMatches, name: &str) -> Option<&'a str> {
@@ -90,6 +91,37 @@ async fn password_link(transaction: &mut Connection, email: &str, base_url: &str
     let account = transaction.account(email).await?.ok_or_else(|| Problem::not_found("account"))?;
     let member = transaction.membership(account.id, None).await?.ok_or_else(|| Problem::not_found("member"))?;
     Ok(json!({ "password_link": link_to(base_url, &transaction.create_password_link(&member).await?) }))
+}
+
+async fn cluster(transaction: &mut Connection) -> Result<Value, Problem> {
+    let nodes = transaction.nodes().await?;
+    Ok(json!({ "unheld": SHARDS - nodes.iter().map(|node| node.shards.len()).sum::<usize>(), "nodes": nodes }))
+}
+
+fn for_people(output: &Value) -> String {
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let Some(nodes) = output["nodes"].as_array() else {
+        let fields = output.as_object().into_iter().flatten().filter(|(_, value)| value.is_string());
+        return fields.map(|(name, value)| format!("{name}: {}\n", text(value))).collect();
+    };
+    let line = |[node, address, role, shards, state]: [String; 5]| {
+        format!("{node:<38}{address:<24}{role:<9}{shards:>6}  {state}\n")
+    };
+    let row = |node: &Value| {
+        let state = if node["draining"] == true {
+            "draining".into()
+        } else {
+            format!("serving since {:.19}Z", text(&node["started_at"]))
+        };
+        let shards = node["shards"].as_array().map_or(0, Vec::len).to_string();
+        line([text(&node["incarnation"]), text(&node["address"]), text(&node["role"]), shards, state])
+    };
+    let head = line(["NODE", "ADDRESS", "ROLE", "SHARDS", "STATE"].map(String::from));
+    format!(
+        "{head}{}\n{} of {SHARDS} shards have no holder.\n",
+        nodes.iter().map(row).collect::<String>(),
+        output["unheld"]
+    )
 }
 
 fn link_to(base_url: &str, token: &str) -> String {

@@ -4,6 +4,7 @@ mod admin;
 mod serve;
 mod settings;
 mod storage;
+mod telemetry;
 
 use std::process::ExitCode;
 
@@ -16,15 +17,18 @@ fn command() -> Command {
         .version(env!("CARGO_PKG_VERSION"))
         .about("A workspace where people and AI agents share channels and edit documents live")
         .after_help("With no command, it serves. The other commands call a server: set PLENUM_URL and PLENUM_TOKEN.")
-        .subcommand(Command::new("serve").about("Run the server").after_help(settings::help()))
+        .subcommand(serve::command())
         .subcommand(admin::command())
+        .subcommand(plenum_load::command())
         .subcommand(Command::new("openapi").about("Print the API's OpenAPI document"))
         .subcommands(plenum_cli::commands())
 }
 
 async fn run(matches: &ArgMatches) -> Result<()> {
     match matches.subcommand() {
-        None | Some(("serve", _)) => serve::run().await,
+        None => serve::run(None).await,
+        Some(("serve", matches)) => serve::run(matches.get_one("role")).await,
+        Some(("load", matches)) => Ok(plenum_cli::write_out(&plenum_load::run(matches).await?)?),
         Some(("admin", matches)) => admin::run(matches).await,
         Some(("openapi", _)) => Ok(plenum_cli::write_out(&format!("{:#}\n", catalogue::openapi()))?),
         Some((resource, matches)) => Ok(plenum_cli::run(resource, matches).await?),
@@ -33,6 +37,8 @@ async fn run(matches: &ArgMatches) -> Result<()> {
 
 fn main() -> ExitCode {
     let matches = command().get_matches();
+    // Each client is an open file, and the usual soft limit is 1,024.
+    let _ = rlimit::increase_nofile_limit(u64::MAX);
     let Err(error) = actix::System::new().block_on(run(&matches)) else { return ExitCode::SUCCESS };
     eprintln!("plenum: {error:#}");
     error.downcast_ref::<Problem>().map_or(1, plenum_cli::exit_code).into()

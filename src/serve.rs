@@ -7,49 +7,79 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use clap::{Arg, Command};
+use plenum_cluster::{Cluster, Role};
 use plenum_gateway::{Gateway, Server};
 use plenum_persistence::{Database, secret::Vault};
 use plenum_providers::{guard::Guard, model::Models};
 use plenum_runtime::Runtime;
 use tokio::signal::unix::{SignalKind, signal};
-use tracing_subscriber::{filter::Targets, prelude::*};
 
 use crate::{
-    settings::Settings,
+    settings::{self, Settings},
     storage::{self, Storage, Use},
+    telemetry,
 };
 
-pub async fn run() -> Result<()> {
+pub fn command() -> Command {
+    let help = "A gateway serves clients and holds no actors. An actors node does the opposite. Either needs REDIS_URL";
+    let role = Arg::new("role").long("role").value_parser(ROLES.map(Role::as_str)).default_value("all").help(help);
+    Command::new("serve").about("Run the server").arg(role).after_help(settings::help())
+}
+
+const ROLES: [Role; 3] = [Role::All, Role::Gateway, Role::Actors];
+
+pub async fn run(role: Option<&String>) -> Result<()> {
     let settings = Settings::from_environment()?;
-    let filter =
-        Targets::new().with_target("plenum", settings.log).with_default(settings.log.min(tracing::Level::ERROR.into()));
-    tracing_subscriber::registry().with(tracing_subscriber::fmt::layer().with_writer(io::stderr)).with(filter).init();
-    // Each client is an open file, and the usual soft limit is 1,024.
-    let _ = rlimit::increase_nofile_limit(u64::MAX);
+    let role = ROLES.into_iter().find(|known| role.is_some_and(|role| role == known.as_str())).unwrap_or(Role::All);
+    if settings.redis.is_none() && role != Role::All {
+        bail!("--role {} needs REDIS_URL, through which it reaches the other nodes", role.as_str());
+    } else if settings.redis.is_some() && (settings.database.is_none() || settings.secret.is_none()) {
+        bail!(
+            "REDIS_URL makes this one node of several, so it also needs the DATABASE_URL and PLENUM_SECRET that they share"
+        );
+    }
+    let _telemetry = telemetry::start(&settings)?;
 
     let listener = Server::bind(&settings.listen)
         .with_context(|| format!("cannot listen on {:?} (PLENUM_LISTEN)", settings.listen))?;
     let secret = storage::secret(&settings)?;
     let storage = Storage::open(&settings, Vault::new(&secret), Use::Alone).await?;
-    let outcome = serve(&settings, listener, &storage.database, &secret).await;
+    let outcome = serve(&settings, role, listener, &storage.database, &secret).await;
     storage.close().await;
     outcome
 }
 
-async fn serve(settings: &Settings, listener: TcpListener, database: &Database, secret: &str) -> Result<()> {
+async fn serve(
+    settings: &Settings,
+    role: Role,
+    listener: TcpListener,
+    database: &Database,
+    secret: &str,
+) -> Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let models = Models { guard: Guard::new(settings.allowed_hosts.clone()), silence: settings.model_timeout };
-    let runtime = Runtime::new(database.clone(), models, settings.is_personal()).await?;
-    let gateway = Gateway::new(database.clone(), runtime.clone(), secret, settings.origins.clone(), plenum_web::FILES)?;
-    runtime.start(gateway.clone());
+    let cluster = Cluster::new(database.clone(), settings.redis.clone(), role, listener.local_addr()?.to_string());
+    let runtime = Runtime::new(database.clone(), cluster.clone(), models, settings.is_personal());
+    let gateway = Gateway::new(
+        database.clone(),
+        cluster.clone(),
+        runtime.clone(),
+        secret,
+        settings.origins.clone(),
+        plenum_web::FILES,
+    )?;
 
     let greeting = greeting(database, &settings.base_url(listener.local_addr()?)).await?;
-    let server = Server::start(gateway, listener)?;
+    cluster.join(runtime.clone()).await?;
+    let server = Server::start(gateway.clone(), listener)?;
+    runtime.start(gateway);
+    tracing::info!(role = role.as_str(), "serving");
     let _ = io::stdout().write_all(greeting.as_bytes());
     let was_replaced = tokio::select! {
         _ = terminate.recv() => false,
         _ = interrupt.recv() => false,
-        () = runtime.replaced() => true,
+        () = cluster.replaced() => true,
         () = tidy(database) => false,
     };
     server.stop().await;

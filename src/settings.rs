@@ -10,15 +10,17 @@ use std::{
 
 use anyhow::{Result, anyhow, bail};
 use plenum_gateway::Origins;
-use plenum_persistence::Address;
+use plenum_persistence::{Address, bus::Bus};
 use plenum_protocol::DEFAULT_ADDRESS;
 use plenum_providers::guard::AllowedHosts;
 use tracing::level_filters::LevelFilter;
 
 /// Each setting's name and what it is for.
-const HELP: [(&str, &str); 10] = [
+const HELP: &[(&str, &str)] = &[
     ("DATABASE_URL", "The Postgres to use. Without it, Plenum runs its own"),
-    ("PLENUM_DATA", "The folder for that Postgres, and for the secret that Plenum makes"),
+    ("REDIS_URL", "The Redis that nodes talk through. Without it, this is the only node"),
+    ("PLENUM_REDIS_CA", "A PEM file of who signed a rediss:// server's certificate"),
+    ("PLENUM_DATA", "The folder for Plenum's own Postgres, and for the secret that Plenum makes"),
     ("PLENUM_POSTGRES_ARCHIVE", "The address of a .tar.gz of Postgres, to use in place of an installed one"),
     ("PLENUM_LISTEN", "The host:port to listen on. The default is 127.0.0.1:7480"),
     ("PLENUM_PUBLIC_URL", "The address that people use, if Plenum is behind a proxy"),
@@ -27,16 +29,19 @@ const HELP: [(&str, &str); 10] = [
     ("PLENUM_ALLOW_ORIGINS", "Other web apps that may open sync sockets, with commas between"),
     ("PLENUM_MODEL_TIMEOUT", "The seconds that a model may stay silent. The default is 120"),
     ("PLENUM_LOG", "error, warn, info (the default) or debug"),
+    ("PLENUM_LOG_FORMAT", "text (the default) or json"),
+    ("OTEL_EXPORTER_OTLP_ENDPOINT", "Where to send traces, as OTLP over HTTP"),
 ];
 
 pub fn help() -> String {
     HELP.iter().fold("Settings, from the environment:".into(), |help, (name, purpose)| {
-        format!("{help}\n  {name:<25}{purpose}")
+        format!("{help}\n  {name:<29}{purpose}")
     })
 }
 
 pub struct Settings {
     pub database: Option<Address>,
+    pub redis: Option<Bus>,
     pub data: Option<PathBuf>,
     pub postgres_archive: Option<String>,
     pub listen: Vec<SocketAddr>,
@@ -45,6 +50,8 @@ pub struct Settings {
     pub allowed_hosts: AllowedHosts,
     pub model_timeout: Duration,
     pub log: LevelFilter,
+    pub json_log: bool,
+    pub exports_traces: bool,
 }
 
 /// An empty setting is the same as none.
@@ -80,7 +87,13 @@ impl Settings {
             text.parse().ok().filter(|it| (1..=3600).contains(it)).ok_or("it must be from 1 to 3600 seconds")
         };
         let origins = |list: &str| list.split(',').filter(|it| !it.trim().is_empty()).map(Origins::parse).collect();
+        let is_json =
+            |text: &str| ["text", "json"].contains(&text).then_some(text == "json").ok_or("it must be text or json");
+        let authority = read("PLENUM_REDIS_CA", |path| std::fs::read(path))?;
         Ok(Self {
+            redis: read("REDIS_URL", |url| Bus::new(url, authority))?,
+            json_log: read("PLENUM_LOG_FORMAT", is_json)?.unwrap_or(false),
+            exports_traces: read("OTEL_EXPORTER_OTLP_ENDPOINT", url::Url::parse)?.is_some(),
             database: read("DATABASE_URL", str::parse)?,
             data: read("PLENUM_DATA", str::parse)?,
             postgres_archive: read("PLENUM_POSTGRES_ARCHIVE", |text| url::Url::parse(text).map(String::from))?,

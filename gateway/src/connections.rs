@@ -14,6 +14,8 @@ use tokio::time::sleep;
 
 /// Asking Postgres catches a revocation however and wherever it was made.
 const CHECK_PERIOD: Duration = Duration::from_secs(1);
+const ENDING_STEP: Duration = Duration::from_millis(10);
+const ENDED_IN_A_STEP: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -87,10 +89,20 @@ impl Connections {
         self.0.lock().stopping
     }
 
-    /// Resolves when all have ended.
-    pub async fn end_all(&self) {
+    pub fn refuse_new(&self) {
         self.0.lock().stopping = true;
-        self.0.lock().open.values().flat_map(HashMap::values).for_each(|connection| connection.end(Ending::Restarting));
+    }
+
+    /// Ends them a few at a time, so that they do not all reach the other nodes at once, but within
+    /// `longest`. Resolves when all have ended.
+    pub async fn end_all(&self, longest: Duration) {
+        let all: Vec<_> = self.0.lock().open.values().flat_map(HashMap::values).cloned().collect();
+        let steps = (longest.as_millis() / ENDING_STEP.as_millis()).max(1) as usize;
+        for some in all.chunks(all.len().div_ceil(steps).max(ENDED_IN_A_STEP)) {
+            some.iter().for_each(|connection| connection.end(Ending::Restarting));
+            sleep(ENDING_STEP).await;
+        }
+        drop(all);
         while !self.0.lock().open.is_empty() {
             sleep(Duration::from_millis(2)).await;
         }

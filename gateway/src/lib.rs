@@ -5,6 +5,8 @@ mod api;
 mod connections;
 mod document_token;
 mod http;
+mod load;
+mod metrics;
 mod origin;
 mod password;
 mod server;
@@ -14,6 +16,7 @@ use std::sync::Arc;
 
 pub use http::assets::Asset;
 pub use origin::Origins;
+use plenum_cluster::Cluster;
 use plenum_persistence::Database;
 use plenum_runtime::Runtime;
 pub use server::Server;
@@ -22,6 +25,7 @@ use self::{api::Api, connections::Connections, document_token::DocumentTokens, p
 
 pub struct Gateway {
     database: Database,
+    cluster: Arc<Cluster>,
     runtime: Arc<Runtime>,
     origins: Origins,
     assets: &'static [Asset],
@@ -29,19 +33,24 @@ pub struct Gateway {
     tokens: DocumentTokens,
     passwords: Passwords,
     connections: Arc<Connections>,
+    workspaces: load::Workspaces,
 }
 
 impl Gateway {
     pub fn new(
         database: Database,
+        cluster: Arc<Cluster>,
         runtime: Arc<Runtime>,
         secret: &str,
         origins: Origins,
         assets: &'static [Asset],
     ) -> std::io::Result<Arc<Self>> {
         let tokens = DocumentTokens::new(secret).map_err(std::io::Error::other)?;
+        metrics::register();
         let connections = Connections::watching(database.clone());
         Ok(Arc::new(Self {
+            workspaces: Default::default(),
+            cluster,
             database,
             runtime,
             origins,

@@ -14,13 +14,15 @@ use actix_server::ServerHandle;
 use actix_service::{IntoServiceFactory, ServiceFactoryExt, fn_service, map_config};
 use actix_web::{App, dev::AppConfig, rt};
 use socket2::SockRef;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
-use crate::{Gateway, http, sync};
+use crate::{Gateway, http, load, sync};
 
 /// Longer than the 60 s that most load balancers keep an idle connection, so that they close first.
 const KEEP_ALIVE: Duration = Duration::from_secs(75);
-const FLUSH_PATIENCE: Duration = Duration::from_secs(5);
+/// For each step of stopping. All together stay within Kubernetes' grace period of 30 s.
+const PATIENCE: Duration = Duration::from_secs(5);
+const LAST_PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Server {
     gateway: Arc<Gateway>,
@@ -33,12 +35,15 @@ impl Server {
         let listener = TcpListener::bind(addresses)?;
         // The standard library's queue of 128 overflows when everyone connects again after a restart.
         SockRef::from(&listener).listen(4096)?;
+        // Accepted sockets inherit this.
+        SockRef::from(&listener).set_tcp_nodelay(true)?;
         Ok(listener)
     }
 
     pub fn start(gateway: Arc<Gateway>, listener: TcpListener) -> io::Result<Self> {
         let shared = gateway.clone();
         let service = move || {
+            shared.cluster.offer_thread();
             let app = App::new().configure(|config| http::routes(config, &shared)).wrap(http::security_headers());
             let app = app.into_factory().map_err(|error| error.error_response());
             let gateway = shared.clone();
@@ -46,7 +51,7 @@ impl Server {
                 rt::spawn(sync::accept(gateway.clone(), request, framed));
                 std::future::ready(Ok::<_, Infallible>(()))
             });
-            let http = HttpService::build().keep_alive(KEEP_ALIVE).tcp_nodelay(true).h1_allow_half_closed(false);
+            let http = HttpService::build().keep_alive(KEEP_ALIVE).h1_allow_half_closed(false);
             // Lets a client finish sending a refused body, so that it can read why.
             let http = http.client_disconnect_timeout(Duration::from_secs(1));
             http.upgrade(upgrade).h1(map_config(app, |()| AppConfig::default())).tcp()
@@ -57,14 +62,28 @@ impl Server {
         Ok(Self { gateway, handle })
     }
 
-    /// Asks clients to connect again, and commits what has been taken in. The actors live on the
-    /// server's threads, so those stop last.
+    /// Turns unready, hands the shards over, and then sends clients elsewhere a few at a time. A node that
+    /// is alone has nobody to hand over to, so it keeps its shards until its clients have gone.
     pub async fn stop(self) {
-        self.handle.pause().await;
-        let _ = timeout(Duration::from_secs(1), self.gateway.connections.end_all()).await;
-        if timeout(FLUSH_PATIENCE, self.gateway.runtime.flush()).await.is_err() {
-            tracing::warn!("some edits could not be committed. None of them was acknowledged");
+        let Gateway { cluster, connections, runtime, .. } = &*self.gateway;
+        connections.refuse_new();
+        let has_company = cluster.has_company();
+        if has_company {
+            cluster.drain(PATIENCE).await;
         }
+        let _ = timeout(2 * PATIENCE, connections.end_all(if has_company { PATIENCE } else { Duration::ZERO })).await;
+        let finishing = async {
+            while !load::OPERATIONS.is_unused() {
+                sleep(Duration::from_millis(2)).await;
+            }
+            runtime.flush().await;
+        };
+        if timeout(PATIENCE, finishing).await.is_err() {
+            tracing::warn!("some work could not be committed. None of it was acknowledged");
+        }
+        cluster.drain(LAST_PATIENCE).await;
+        cluster.leave(LAST_PATIENCE).await;
+        // The actors live on these threads, so they stop last.
         self.handle.stop(false).await;
     }
 }

@@ -7,8 +7,21 @@ create type run_state as enum ('queued', 'running', 'succeeded', 'failed', 'stop
 -- The fence. An actor's write locks its node's row, and a node is replaced by deleting that row.
 create table nodes (
     incarnation uuid primary key,
+    address text not null,
+    role text not null,
+    -- The application_name of its connections, by which they can be cut off.
+    application text not null,
+    draining boolean not null default false,
     started_at timestamptz not null default now()
 );
+
+create table shards (
+    shard smallint primary key,
+    holder uuid references nodes on delete set null,
+    moves bigint not null default 0
+);
+create index on shards (holder, shard);
+insert into shards (shard) select generate_series(0, 1023);
 
 create table accounts (
     id uuid primary key,
@@ -182,6 +195,8 @@ create table runs (
     input_tokens bigint not null default 0,
     output_tokens bigint not null default 0,
     revision integer not null default 1,
+    -- The W3C traceparent of the request that queued it.
+    trace text,
     created_at timestamptz not null default now()
 );
 create index on runs (channel, id);

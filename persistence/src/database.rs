@@ -1,12 +1,14 @@
 //! The pool, and one connection from it. No query waits for ever, and a transaction that is
 //! dropped is rolled back.
 
-use std::{str::FromStr, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use deadpool_postgres::{Hook, HookError, Manager, Object, Pool, PoolError, Runtime};
-use tokio_postgres::{Config, NoTls, Row, types::ToSql};
+use plenum_protocol::ids::Incarnation;
+use tokio_postgres::{Row, types::ToSql};
+use tracing::{Instrument, Span};
 
-use crate::{Error, Result, secret::Vault};
+use crate::{Address, Error, Result, secret::Vault};
 
 const POOL_SIZE: usize = 16;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -18,23 +20,6 @@ const DURABLE: &str =
 
 pub(crate) type Parameters<'a> = &'a [&'a (dyn ToSql + Sync)];
 
-/// Where Postgres is, as a URL or as `key=value` pairs.
-#[derive(Clone)]
-pub struct Address(pub(crate) Config);
-
-impl FromStr for Address {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let config: Config =
-            text.parse().map_err(|_| Error::Failed("it is not like postgres://user:password@host/database".into()))?;
-        if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
-            return Err(Error::Failed("it names no host".into()));
-        }
-        Ok(Self(config))
-    }
-}
-
 #[derive(Clone)]
 pub struct Database {
     pool: Pool,
@@ -43,12 +28,15 @@ pub struct Database {
 
 impl Database {
     /// Connects to nothing until it is used.
-    pub fn new(Address(mut config): Address, vault: Vault) -> Result<Self> {
-        config.application_name("plenum").keepalives_idle(Duration::from_secs(10)).tcp_user_timeout(QUERY_TIMEOUT);
+    pub fn new(address: Address, vault: Vault) -> Result<Self> {
+        let (tls, mut config) = (address.tls()?, address.config);
+        // A name of this process's own, by which another node can cut off its transactions.
+        config.application_name(format!("plenum {}", Incarnation::generate()));
+        config.keepalives_idle(Duration::from_secs(10)).tcp_user_timeout(QUERY_TIMEOUT);
         let durable = Hook::async_fn(|client, _| {
             Box::pin(async { client.batch_execute(DURABLE).await.map_err(HookError::Backend) })
         });
-        let pool = Pool::builder(Manager::new(config, NoTls))
+        let pool = Pool::builder(Manager::new(config, tls))
             .max_size(POOL_SIZE)
             .runtime(Runtime::Tokio1)
             .wait_timeout(Some(CONNECT_TIMEOUT))
@@ -68,7 +56,12 @@ impl Database {
             };
             if let Error::Failed(why) = cause { Error::Unavailable(why) } else { cause }
         })?;
-        Ok(Connection { client: Some(client), in_transaction: false, vault: self.vault.clone() })
+        Ok(Connection {
+            client: Some(client),
+            in_transaction: false,
+            patience: QUERY_TIMEOUT,
+            vault: self.vault.clone(),
+        })
     }
 
     /// A connection in a transaction, which lasts until [`Connection::commit`].
@@ -88,16 +81,19 @@ pub struct Connection {
     /// Gone once it has failed in a way that leaves it of no use.
     client: Option<Object>,
     in_transaction: bool,
+    /// How long one statement may take.
+    pub patience: Duration,
     pub(crate) vault: Arc<Vault>,
 }
 
 impl Connection {
     async fn timed<T>(
         &mut self,
+        sql: &str,
         work: impl AsyncFnOnce(&Object) -> std::result::Result<T, tokio_postgres::Error>,
     ) -> Result<T> {
         let client = self.client.as_ref().ok_or_else(|| Error::Unavailable("the connection was lost".into()))?;
-        let outcome = match tokio::time::timeout(QUERY_TIMEOUT, work(client)).await {
+        let outcome = match tokio::time::timeout(self.patience, work(client).instrument(span(sql))).await {
             Ok(outcome) => outcome.map_err(Error::from),
             Err(_) => Err(Error::Unavailable("a query timed out".into())),
         };
@@ -108,11 +104,11 @@ impl Connection {
     }
 
     pub(crate) async fn script(&mut self, sql: &str) -> Result<()> {
-        self.timed(async |client| client.batch_execute(sql).await).await
+        self.timed(sql, async |client| client.batch_execute(sql).await).await
     }
 
     pub(crate) async fn rows(&mut self, sql: &str, parameters: Parameters<'_>) -> Result<Vec<Row>> {
-        self.timed(async |client| client.query(&client.prepare_cached(sql).await?, parameters).await).await
+        self.timed(sql, async |client| client.query(&client.prepare_cached(sql).await?, parameters).await).await
     }
 
     pub(crate) async fn all<T>(
@@ -144,7 +140,8 @@ impl Connection {
 
     /// Returns whether any row was affected.
     pub(crate) async fn execute(&mut self, sql: &str, parameters: Parameters<'_>) -> Result<bool> {
-        Ok(self.timed(async |client| client.execute(&client.prepare_cached(sql).await?, parameters).await).await? > 0)
+        Ok(self.timed(sql, async |client| client.execute(&client.prepare_cached(sql).await?, parameters).await).await?
+            > 0)
     }
 
     pub async fn commit(mut self) -> Result<()> {
@@ -152,6 +149,14 @@ impl Connection {
         self.in_transaction = false;
         Ok(())
     }
+}
+
+/// Only within a trace, so that background work starts none. Values are parameters, and so never in it.
+fn span(sql: &str) -> Span {
+    if Span::current().is_none() {
+        return Span::none();
+    }
+    tracing::debug_span!("postgres", otel.kind = "client", db.system.name = "postgresql", db.query.text = sql)
 }
 
 /// The first column of a row.

@@ -1,9 +1,11 @@
-//! The only SQL in Plenum, with its migrations and the embedded Postgres.
+//! The only SQL and Redis in Plenum, with the migrations and the embedded Postgres.
 //!
 //! Queries are methods of [`Connection`], one file for each resource. Every row carries its
 //! workspace, and every query that a caller can reach is scoped by it.
 
 pub mod account;
+mod address;
+pub mod bus;
 pub mod channel;
 pub mod credential;
 mod database;
@@ -22,7 +24,8 @@ pub mod receipt;
 pub mod run;
 pub mod secret;
 
-pub use database::{Address, Connection, Database};
+pub use address::Address;
+pub use database::{Connection, Database};
 pub use error::{Error, Result};
 
 /// Builds a struct from the columns that are named as its fields. Any `field: value` comes first.

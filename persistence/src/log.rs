@@ -17,7 +17,7 @@ pub struct LogRow {
     pub run: Option<RunId>,
     pub relayed: bool,
     /// One or more updates, each after its length.
-    pub updates: Vec<u8>,
+    pub updates: Bytes,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -53,7 +53,7 @@ impl Stored {
 macro_rules! append {
     ($on_conflict:literal) => {
         concat!(
-            "with fence as (select from nodes where incarnation = $1 for share),
+            "with fence as (select from nodes where incarnation = $1 for key share),
             written as (
                 insert into document_log (workspace, document, sequence, author, run, relayed, updates)
                 select * from unnest($2::text[], $3::text[], $4::bigint[], $5::text[], $6::uuid[], $7::boolean[], $8::bytea[])
@@ -78,7 +78,7 @@ impl Connection {
         let (workspaces, names) = (column(rows, |row| &row.document.workspace), column(rows, |row| &row.document.name));
         let (sequences, authors) = (column(rows, |row| row.sequence), column(rows, |row| &*row.author));
         let (runs, relayed, updates) =
-            (column(rows, |row| row.run), column(rows, |row| row.relayed), column(rows, |row| &row.updates));
+            (column(rows, |row| row.run), column(rows, |row| row.relayed), column(rows, |row| &row.updates[..]));
         let sql = if again { append!("on conflict do nothing") } else { append!("") };
         let held = self
             .one(sql, &[&node, &workspaces, &names, &sequences, &authors, &runs, &relayed, &updates], first)

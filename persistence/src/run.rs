@@ -47,17 +47,22 @@ fn read_run(row: &Row) -> Result<Run> {
     ))
 }
 
-fn read_scoped_run(row: &Row) -> Result<Scoped<Run>> {
-    Ok(Scoped { workspace: row.try_get("workspace")?, id: read_run(row)? })
-}
-
 impl Connection {
-    pub async fn queue_run(&mut self, agent: &Scoped<MemberId>, message: &Message) -> Result<Run> {
-        let sql = "insert into runs (id, workspace, channel, agent, asked_by, message, position)
-            values ($1, $2, $3, $4, $5, $6, $7) returning *";
+    pub async fn queue_run(
+        &mut self,
+        agent: &Scoped<MemberId>,
+        message: &Message,
+        trace: Option<String>,
+    ) -> Result<Run> {
+        let sql = "insert into runs (id, workspace, channel, agent, asked_by, message, position, trace)
+            values ($1, $2, $3, $4, $5, $6, $7, $8) returning *";
         let Message { id, channel, position, author, .. } = message;
-        self.one(sql, &[&RunId::generate(), &agent.workspace, channel, &agent.id, &author.id, id, position], read_run)
-            .await
+        self.one(
+            sql,
+            &[&RunId::generate(), &agent.workspace, channel, &agent.id, &author.id, id, position, &trace],
+            read_run,
+        )
+        .await
     }
 
     /// `None` if the run is not in a state that the transition starts from.
@@ -91,6 +96,12 @@ impl Connection {
         self.optional(sql, &[&run.workspace, &run.id, &from, &to, &activity, &document, &error], read_run).await
     }
 
+    /// Puts a run back in its queue unannounced, for the agent's next node to go on with.
+    pub async fn hand_over_run(&mut self, run: &Scoped<RunId>) -> Result<()> {
+        let sql = "update runs set state = 'queued' where workspace = $1 and id = $2 and state = 'running'";
+        self.execute(sql, &[&run.workspace, &run.id]).await.map(drop)
+    }
+
     pub async fn run(&mut self, run: &Scoped<RunId>) -> Result<Option<Run>> {
         self.optional("select * from runs where workspace = $1 and id = $2", &[&run.workspace, &run.id], read_run).await
     }
@@ -110,17 +121,23 @@ impl Connection {
     }
 
     /// The agent's unfinished run in this channel that comes first. One that was left running comes before any other.
-    pub async fn next_run(&mut self, agent: &Scoped<MemberId>, channel: ChannelId) -> Result<Option<Run>> {
+    /// With it, the trace that it belongs to.
+    pub async fn next_run(
+        &mut self,
+        agent: &Scoped<MemberId>,
+        channel: ChannelId,
+    ) -> Result<Option<(Run, Option<String>)>> {
         let sql =
             "select * from runs where workspace = $1 and agent = $2 and channel = $3 and state in ('queued', 'running')
             order by state desc, position limit 1";
-        self.optional(sql, &[&agent.workspace, &agent.id, &channel], read_run).await
+        self.optional(sql, &[&agent.workspace, &agent.id, &channel], |row| Ok((read_run(row)?, row.try_get("trace")?)))
+            .await
     }
 
-    /// One unfinished run of each context that has any, in every workspace.
-    pub async fn waiting_contexts(&mut self) -> Result<Vec<Scoped<Run>>> {
-        let sql = "select distinct on (agent, channel) * from runs where state in ('queued', 'running')";
-        self.all(sql, &[], read_scoped_run).await
+    /// Each agent and channel that has an unfinished run, in every workspace.
+    pub async fn waiting_contexts(&mut self) -> Result<Vec<(Scoped<MemberId>, ChannelId)>> {
+        let sql = "select distinct workspace, agent as id, channel from runs where state in ('queued', 'running')";
+        self.all(sql, &[], |row| Ok((record!(row, Scoped { workspace, id }), row.try_get("channel")?))).await
     }
 
     /// The unfinished runs that a member asked for or is to do.

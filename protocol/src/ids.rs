@@ -43,6 +43,16 @@ macro_rules! ids {
 
 ids!(AccountId, ChannelId, CredentialId, DocumentId, Incarnation, LinkId, MemberId, MessageId, RunId);
 
+impl Incarnation {
+    pub fn as_u128(self) -> u128 {
+        self.0.as_u128()
+    }
+
+    pub fn from_u128(bits: u128) -> Self {
+        Self(Uuid::from_u128(bits))
+    }
+}
+
 /// A workspace's permanent short name, such as `acme`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, ToSql, FromSql)]
 #[serde(transparent)]

@@ -1,46 +1,64 @@
-//! The actors of one kind on this node.
+//! The actors of one kind on this node. One that panics takes only itself down, and the next caller gets a new one.
 
 use std::{
     collections::HashMap,
     sync::{Arc, Weak},
 };
 
-use actix::{AsyncContext, Context};
+use actix::{Addr, ArbiterHandle, Context, dev::channel::channel};
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
+use prometheus::IntGauge;
 
-use crate::{Handle, Resident};
+use crate::{Budget, Handle, Resident, mailbox::Mailbox, metrics};
 
-type Entries<A> = Mutex<HashMap<<A as Resident>::Key, Handle<A>>>;
+struct Entries<A: Resident> {
+    by_key: Mutex<HashMap<A::Key, Handle<A>>>,
+    running: IntGauge,
+}
 
-pub struct Directory<A: Resident>(Arc<Entries<A>>);
+pub struct Directory<A: Resident> {
+    entries: Arc<Entries<A>>,
+    pub budget: Arc<Budget>,
+}
 
 impl<A: Resident> Default for Directory<A> {
     fn default() -> Self {
-        Self(Arc::default())
+        let entries = Entries { by_key: Mutex::default(), running: metrics::ACTORS.with_label_values(&[A::KIND]) };
+        Self { entries: Arc::new(entries), budget: Budget::new(A::KIND) }
     }
 }
 
 impl<A: Resident> Directory<A> {
-    /// The actor for `key`. If there is none it is started on this thread, so that whoever opened
-    /// it reaches it with no thread to wake.
-    pub fn open(&self, key: &A::Key, start: impl FnOnce(Residence<A>) -> A) -> Handle<A> {
-        let mut entries = self.0.lock();
-        if let Some(handle) = entries.get(key) {
+    /// The actor for `key`. If there is none it is started on `thread`, or else on this one, so that
+    /// whoever opened it reaches it with no thread to wake.
+    pub fn open(
+        &self,
+        key: &A::Key,
+        thread: Option<ArbiterHandle>,
+        start: impl FnOnce(Residence<A>) -> A + Send + 'static,
+    ) -> Handle<A> {
+        let mut by_key = self.entries.by_key.lock();
+        if let Some(handle) = by_key.get(key) {
             return handle.clone();
         }
-        let context = Context::new();
-        let handle = Handle::new(context.address());
-        entries.insert(key.clone(), handle.clone());
-        drop(entries);
-        let budget = Arc::downgrade(handle.budget());
-        context.run(start(Residence { entries: self.0.clone(), key: key.clone(), budget }));
+        let (sender, receiver) = channel(0);
+        let handle = Handle::new(Addr::new(sender), self.budget.clone());
+        by_key.insert(key.clone(), handle.clone());
+        drop(by_key);
+        self.entries.running.inc();
+        let residence =
+            Residence { entries: self.entries.clone(), key: key.clone(), mailbox: Arc::downgrade(&handle.mailbox) };
+        let run = move || drop(Context::with_receiver(receiver).run(start(residence)));
+        match thread {
+            Some(thread) => drop(thread.spawn_fn(run)),
+            None => run(),
+        }
         handle
     }
 
     /// The actor for `key`, if it is running.
     pub fn find(&self, key: &A::Key) -> Option<Handle<A>> {
-        self.0.lock().get(key).cloned()
+        self.entries.by_key.lock().get(key).cloned()
     }
 }
 
@@ -48,7 +66,7 @@ impl<A: Resident> Directory<A> {
 pub struct Residence<A: Resident> {
     entries: Arc<Entries<A>>,
     key: A::Key,
-    budget: Weak<Semaphore>,
+    mailbox: Weak<Mailbox>,
 }
 
 impl<A: Resident> Residence<A> {
@@ -59,16 +77,17 @@ impl<A: Resident> Residence<A> {
     /// Leaves the directory if nobody holds a handle and no letter is outstanding. The actor must
     /// then stop: nothing more can reach it.
     pub fn retire(&self) -> bool {
-        let mut entries = self.entries.lock();
-        self.budget.strong_count() == 1 && entries.remove(&self.key).is_some()
+        let mut by_key = self.entries.by_key.lock();
+        self.mailbox.strong_count() == 1 && by_key.remove(&self.key).is_some()
     }
 }
 
 impl<A: Resident> Drop for Residence<A> {
     fn drop(&mut self) {
-        let mut entries = self.entries.lock();
-        if entries.get(&self.key).is_some_and(|handle| Arc::as_ptr(handle.budget()) == self.budget.as_ptr()) {
-            entries.remove(&self.key);
+        self.entries.running.dec();
+        let mut by_key = self.entries.by_key.lock();
+        if by_key.get(&self.key).is_some_and(|handle| Arc::as_ptr(&handle.mailbox) == self.mailbox.as_ptr()) {
+            by_key.remove(&self.key);
         }
     }
 }
@@ -97,6 +116,7 @@ mod tests {
     }
 
     impl Resident for Probe {
+        const KIND: &str = "probe";
         type Key = u8;
         type Mail = Mail;
     }
@@ -122,7 +142,7 @@ mod tests {
     }
 
     fn open(directory: &Directory<Probe>, key: u8) -> Handle<Probe> {
-        directory.open(&key, |residence| Probe(residence, Vec::new()))
+        directory.open(&key, None, |residence| Probe(residence, Vec::new()))
     }
 
     #[test]
@@ -130,7 +150,7 @@ mod tests {
         System::new().block_on(async {
             let directory = Directory::default();
             let full = open(&directory, 1);
-            full.send(Mail::Hold, usize::MAX / 2).await.unwrap();
+            full.send(Mail::Hold, 8 << 20).await.unwrap();
             assert!(timeout(Duration::from_millis(20), full.send(Mail::Hold, 1)).await.is_err());
             open(&directory, 2).send(Mail::Hold, 1).await.unwrap();
             full.nudge(Mail::Release).unwrap();

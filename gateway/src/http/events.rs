@@ -20,6 +20,7 @@ use crate::{
     Gateway,
     api::Call,
     connections::{Endable, Ending},
+    metrics::{Counted, STREAMS},
 };
 
 /// Proxies close a stream that stays silent.
@@ -42,7 +43,8 @@ async fn open(gateway: Arc<Gateway>, request: &HttpRequest, channel: String) -> 
     let follower = gateway.runtime.follow(call.channel()?, resumes_after(request)?).await?;
 
     let ended = Arc::new(Notify::new());
-    let registration = gateway.connections.register(call.principal()?.credential(), ended.clone());
+    let registration =
+        (gateway.connections.register(call.principal()?.credential(), ended.clone()), Counted::new(&STREAMS));
     let events = stream::unfold((follower, ended, registration), async |(mut follower, ended, registration)| {
         Some((next(&mut follower, &ended).await?, (follower, ended, registration)))
     });

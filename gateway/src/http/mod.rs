@@ -2,6 +2,7 @@
 
 pub mod assets;
 mod events;
+mod health;
 mod operation;
 
 use std::{
@@ -15,6 +16,7 @@ use actix_web::{
     middleware::DefaultHeaders,
     web::{self, Data, ServiceConfig},
 };
+use plenum_cluster::Role;
 use plenum_protocol::{
     Code, Problem,
     catalogue::{self, Spec},
@@ -35,6 +37,10 @@ pub fn security_headers() -> DefaultHeaders {
 }
 
 pub fn routes(config: &mut ServiceConfig, gateway: &Arc<Gateway>) {
+    config.app_data(Data::from(gateway.clone())).configure(health::routes);
+    if gateway.cluster.role() == Role::Actors {
+        return;
+    }
     let mut by_path: BTreeMap<&str, Vec<&'static Spec>> = BTreeMap::new();
     catalogue::all().for_each(|spec| by_path.entry(spec.path).or_default().push(spec));
     for (path, specs) in by_path {
@@ -44,9 +50,7 @@ pub fn routes(config: &mut ServiceConfig, gateway: &Arc<Gateway>) {
                 let spec = spec.copied().ok_or_else(|| wrong_method(&specs));
                 async move {
                     match spec {
-                        Ok(spec) => operation::serve(gateway.into_inner(), spec, &request, body)
-                            .await
-                            .unwrap_or_else(|it| refuse(&it)),
+                        Ok(spec) => operation::serve(gateway.into_inner(), spec, &request, body).await,
                         Err(response) => response,
                     }
                 }
@@ -54,11 +58,8 @@ pub fn routes(config: &mut ServiceConfig, gateway: &Arc<Gateway>) {
         ));
     }
     config
-        .app_data(Data::from(gateway.clone()))
         .route(EVENTS_PATH, web::get().to(events::stream))
         .route("/openapi.json", web::get().to(openapi))
-        .route("/healthz", web::get().to(async || "ok\n"))
-        .route("/readyz", web::get().to(ready))
         .default_service(web::to(anything_else));
 }
 
@@ -87,16 +88,6 @@ fn wrong_method(specs: &[&Spec]) -> HttpResponse {
 async fn openapi() -> HttpResponse {
     static DOCUMENT: LazyLock<String> = LazyLock::new(|| catalogue::openapi().to_string());
     HttpResponse::Ok().content_type("application/json").body(DOCUMENT.as_str())
-}
-
-async fn ready(gateway: Data<Gateway>) -> HttpResponse {
-    if gateway.connections.is_stopping() {
-        refuse(&Problem::unavailable("This server is stopping."))
-    } else if gateway.database.is_reachable().await {
-        HttpResponse::Ok().body("ok\n")
-    } else {
-        refuse(&Problem::unavailable("Plenum cannot reach its database."))
-    }
 }
 
 async fn anything_else(gateway: Data<Gateway>, request: HttpRequest) -> HttpResponse {

@@ -9,6 +9,7 @@ use actix_web::{
     web::Payload,
 };
 use percent_encoding::percent_decode_str;
+use plenum_cluster::trace;
 use plenum_persistence::credential::SESSION_DAYS;
 use plenum_protocol::{
     Code, Problem,
@@ -18,10 +19,13 @@ use plenum_protocol::{
 };
 use serde_json::{Map, Value};
 use tokio::time::timeout;
+use tracing::{Instrument, debug_span, field::Empty};
 
+use super::refuse;
 use crate::{
     Gateway,
     api::{Call, Caller, CookieChange},
+    load, metrics,
 };
 
 const COOKIE: &str = "plenum_session";
@@ -29,18 +33,36 @@ const BODY_PATIENCE: Duration = Duration::from_secs(120);
 /// Parsed JSON takes dozens of times the room of its punctuation, though no more than that of its text.
 const STRUCTURE_BYTES: usize = 1 << 20;
 
-pub async fn serve(
+pub async fn serve(gateway: Arc<Gateway>, spec: &'static Spec, request: &HttpRequest, body: Payload) -> HttpResponse {
+    let parent = request.headers().get("traceparent").and_then(|value| value.to_str().ok());
+    let span = debug_span!("operation", otel.name = spec.name, otel.kind = "server", http.response.status_code = Empty);
+    let (span, _timer) =
+        (trace::resume(span, parent), metrics::OPERATION_TIME.with_label_values(&[spec.name]).start_timer());
+    let response =
+        answer(gateway, spec, request, body).instrument(span.clone()).await.unwrap_or_else(|problem| refuse(&problem));
+    span.record("http.response.status_code", response.status().as_u16());
+    metrics::OPERATIONS.with_label_values(&[spec.name, response.status().as_str()]).inc();
+    response
+}
+
+async fn answer(
     gateway: Arc<Gateway>,
     spec: &'static Spec,
     request: &HttpRequest,
     body: Payload,
 ) -> Result<HttpResponse, Problem> {
+    let _place = load::OPERATIONS.take(1).ok_or_else(load::overloaded)?;
     let caller = identify(&gateway, request, spec.need).await?;
+    let _turn =
+        caller.principal.as_ref().map(|principal| gateway.workspaces.enter(&principal.workspace)).transpose()?;
     let is_secure = caller.base_url.starts_with("https:");
     let mut call = Call::new(gateway.clone(), caller);
     let limit =
         if spec.need == Need::Anyone { ANONYMOUS_REQUEST_BYTES } else { call.principal().map(|_| REQUEST_BYTES)? };
-    let mut input = if spec.method.has_body() { read_body(request, body, limit).await? } else { Map::new() };
+    // A body that does not say how long it is counts as the longest.
+    let length = if spec.method.has_body() { declared_length(request).unwrap_or(limit) } else { 0 };
+    let _room = load::INCOMING.take(length.min(limit)).ok_or_else(load::overloaded)?;
+    let mut input = if length > 0 { read_body(body, length, limit).await? } else { Map::new() };
     add_address(&mut input, request, gateway.api.fields(spec));
 
     let output = gateway.api.perform(&mut call, spec, input).await?;
@@ -80,11 +102,16 @@ pub async fn identify(gateway: &Gateway, request: &HttpRequest, need: Need) -> R
     Ok(Caller { principal, key: key.map(String::from), address, base_url: gateway.origins.base_url(headers) })
 }
 
-async fn read_body(request: &HttpRequest, body: Payload, limit: usize) -> Result<Map<String, Value>, Problem> {
+fn declared_length(request: &HttpRequest) -> Option<usize> {
+    match request.headers().get(header::CONTENT_LENGTH) {
+        Some(length) => length.to_str().ok()?.parse().ok(),
+        None => (!request.headers().contains_key(header::TRANSFER_ENCODING)).then_some(0),
+    }
+}
+
+async fn read_body(body: Payload, length: usize, limit: usize) -> Result<Map<String, Value>, Problem> {
     let too_large = || Code::TooLarge.because(format!("The request is over the limit of {} KiB.", limit >> 10));
-    let declared =
-        request.headers().get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
-    if declared.is_some_and(|length| length > limit) {
+    if length > limit {
         return Err(too_large());
     }
     let broken = || Code::Invalid.because("The request's body did not arrive whole.");

@@ -30,7 +30,10 @@ use super::{
     inbox::Inbox,
     outbox::{Close, Outbox, Phase},
 };
-use crate::Gateway;
+use crate::{
+    Gateway,
+    metrics::{Counted, SOCKETS},
+};
 
 /// Clients give up after 30 s with no message, and a quiet socket gets one within two ticks.
 const TICK: Duration = Duration::from_secs(10);
@@ -63,7 +66,7 @@ impl Connection {
     }
 
     pub async fn serve(self, mut inbox: Inbox) {
-        let registration = self.gateway.connections.register(None, self.outbox.clone());
+        let registration = (self.gateway.connections.register(None, self.outbox.clone()), Counted::new(&SOCKETS));
         tokio::select! {
             biased;
             close = self.read(&mut inbox) => close.into_iter().for_each(|close| self.outbox.close(close)),

@@ -15,6 +15,7 @@ use tokio::{
 };
 
 use super::outbox::{Close, Outbox};
+use crate::load::{INCOMING, Share};
 
 const READ_BYTES: usize = 64 * 1024;
 
@@ -27,11 +28,13 @@ pub struct Inbox {
     unread: BytesMut,
     /// The fragments so far of a message that comes in several.
     fragments: Option<BytesMut>,
+    /// Pays for a large message while it arrives.
+    room: Option<Share>,
 }
 
 impl Inbox {
     pub fn new(reader: OwnedReadHalf, already_read: &[u8]) -> Self {
-        Self { reader, unread: already_read.into(), fragments: None }
+        Self { reader, unread: already_read.into(), fragments: None, room: None }
     }
 
     /// Waits for more bytes. Returns false when the client has gone.
@@ -61,7 +64,7 @@ impl Inbox {
             let room = limit.saturating_sub(self.fragments.as_ref().map_or(0, BytesMut::len));
             let (is_last, code, payload) = match Parser::parse(&mut self.unread, true, room) {
                 Ok(Some((is_last, code, payload))) => (is_last, code, payload.unwrap_or_default()),
-                Ok(None) => return Ok(None),
+                Ok(None) => return self.pay().map(|()| None),
                 Err(ProtocolError::Overflow) => return Err(Close::TOO_LARGE),
                 Err(_) => return Err(Close::UNREADABLE),
             };
@@ -80,6 +83,15 @@ impl Inbox {
                 _ => return Err(Close::UNREADABLE),
             }
         }
+    }
+
+    fn pay(&mut self) -> Result<(), Close> {
+        let held = self.unread.len() + self.fragments.as_ref().map_or(0, BytesMut::len);
+        self.room = None;
+        if held > READ_BYTES {
+            self.room = Some(INCOMING.take(held).ok_or(Close::TRY_AGAIN)?);
+        }
+        Ok(())
     }
 
     /// Reads until the client closes. Closing with bytes unread resets the connection, and the client

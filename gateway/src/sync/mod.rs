@@ -11,11 +11,12 @@ use std::sync::Arc;
 use actix_codec::Framed;
 use actix_http::{Request, RequestHead, h1, header, ws};
 use percent_encoding::percent_decode_str;
+use plenum_cluster::Role;
 use plenum_protocol::{Code, Problem};
 use tokio::{io::AsyncWriteExt, net::TcpStream};
 
 use self::{admission::Admitted, connection::Connection, inbox::Inbox, outbox::Outbox};
-use crate::Gateway;
+use crate::{Gateway, load};
 
 /// Answers a request to upgrade, and serves the socket until it closes.
 pub fn accept(
@@ -43,7 +44,13 @@ pub fn accept(
 async fn admit(gateway: &Gateway, head: &RequestHead) -> Result<Option<Admitted>, Problem> {
     ws::verify_handshake(head)
         .map_err(|error| Code::Invalid.because(format!("This is not a WebSocket handshake: {error}.")))?;
-    if !gateway.origins.may_open_socket(&head.headers) {
+    if gateway.cluster.role() == Role::Actors {
+        return Err(Code::NotFound.because("This node runs only actors. Connect to a gateway."));
+    } else if gateway.connections.is_stopping() || !gateway.cluster.is_ready() {
+        return Err(Problem::unavailable("This server is stopping, or is not in the cluster just now."));
+    } else if gateway.runtime.is_overloaded() {
+        return Err(load::overloaded());
+    } else if !gateway.origins.may_open_socket(&head.headers) {
         return Err(Code::Forbidden
             .because("This page's origin may not open a socket. The operator can add it to PLENUM_ALLOW_ORIGINS."));
     } else if head.uri.path().trim_end_matches('/') == "/v1/sync" {

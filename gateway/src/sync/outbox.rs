@@ -19,7 +19,11 @@ use tokio::{
     sync::Notify,
 };
 
-use crate::connections::{Endable, Ending};
+use crate::{
+    connections::{Endable, Ending},
+    load::{OUTGOING, Share},
+    metrics::SLOW_READERS,
+};
 
 /// A larger body is queued as it is, shared among all its readers.
 const COPIED_BYTES: usize = 16 * 1024;
@@ -55,7 +59,8 @@ pub struct Outbox {
 
 #[derive(Default)]
 struct State {
-    queue: VecDeque<Bytes>,
+    /// Each piece with what pays for it. A large body is shared among its readers, and is not paid for.
+    queue: VecDeque<(Bytes, Share)>,
     queued: usize,
     /// Room beyond the bound, until the queue is next empty: for the documents that the client asked
     /// for, and for the largest update.
@@ -105,12 +110,12 @@ impl Outbox {
                 if body.len() <= COPIED_BYTES {
                     frames.extend_from_slice(body);
                 } else {
-                    self.put(state, frames, Bytes::copy_from_slice);
-                    self.put(state, body, |rest| body.slice_ref(rest));
+                    self.put(state, frames, None);
+                    self.put(state, body, Some(body));
                     frames.clear();
                 }
             }
-            self.put(state, frames, Bytes::copy_from_slice);
+            self.put(state, frames, None);
         });
         if state.queue.is_empty() {
             (state.asked, state.largest) = (0, 0);
@@ -127,7 +132,7 @@ impl Outbox {
         frame.extend_from_slice(payload);
         // The Hocuspocus provider cannot see these, so they are no sign of life to it.
         let has_written = state.has_written;
-        self.put(state, &frame, Bytes::copy_from_slice);
+        self.put(state, &frame, None);
         state.has_written = has_written;
     }
 
@@ -140,8 +145,8 @@ impl Outbox {
         }
     }
 
-    /// Writes what it can of `bytes`, and queues the rest, which `keep` turns into a piece of its own.
-    fn put(&self, state: &mut State, bytes: &[u8], keep: impl FnOnce(&[u8]) -> Bytes) {
+    /// Writes what it can of `bytes`, and queues the rest. That is copied, unless it is part of `shared`.
+    fn put(&self, state: &mut State, bytes: &[u8], shared: Option<&Bytes>) {
         if state.phase != Phase::Open || bytes.is_empty() {
             return;
         }
@@ -152,10 +157,16 @@ impl Outbox {
             return;
         }
         state.queued += rest.len() + size_of::<Bytes>();
-        state.queue.push_back(keep(rest));
-        if state.queued > OUTBOX_BYTES + state.asked + state.largest {
-            self.cut(state);
-        } else if was_empty {
+        let is_within_bound = state.queued <= OUTBOX_BYTES + state.asked + state.largest;
+        let Some(share) = OUTGOING.take(if shared.is_some() { 0 } else { rest.len() }).filter(|_| is_within_bound)
+        else {
+            SLOW_READERS.inc();
+            return self.cut(state);
+        };
+        state
+            .queue
+            .push_back((shared.map_or_else(|| Bytes::copy_from_slice(rest), |shared| shared.slice_ref(rest)), share));
+        if was_empty {
             self.attention.notify_one();
         }
     }
@@ -177,7 +188,7 @@ impl Outbox {
     /// Writes what it can of the queue. Returns the phase, and whether anything is left.
     pub fn flush(&self) -> (Phase, bool) {
         let state = &mut self.state.lock();
-        while let Some(mut piece) = state.queue.pop_front() {
+        while let Some((mut piece, share)) = state.queue.pop_front() {
             let written = self.write(state, &piece);
             if state.phase == Phase::Cut {
                 break;
@@ -185,7 +196,7 @@ impl Outbox {
             piece.advance(written);
             state.queued -= written;
             if !piece.is_empty() {
-                state.queue.push_front(piece);
+                state.queue.push_front((piece, share));
                 return (state.phase, true);
             }
             state.queued -= size_of::<Bytes>();

@@ -91,7 +91,7 @@ impl DataFolder {
     pub fn address(&self) -> Address {
         let mut config = Config::new();
         config.host_path(self.sockets()).user(USER).dbname("postgres");
-        Address(config)
+        config.into()
     }
 }
 
@@ -169,7 +169,7 @@ impl Server {
     async fn start(&self) -> Result<Child> {
         let began = Instant::now();
         let mut child = self.spawn()?;
-        while self.folder.address().0.connect(NoTls).await.is_err() {
+        while self.folder.address().config.connect(NoTls).await.is_err() {
             let exited = child.try_wait().context("cannot watch Postgres")?.is_some();
             if began.elapsed() > if exited { LEFTOVER_TIMEOUT } else { START_TIMEOUT } {
                 return Err(Error(format!("Postgres did not start. The end of its log:\n{}", self.folder.log_tail())));

@@ -101,6 +101,30 @@ fn decode_body(kind: u8, mut reader: Reader<'_>, message: &Bytes) -> Result<Inco
     }))
 }
 
+/// A Hocuspocus client's first message for a document.
+pub fn encode_sign_in(key: &str, token: &str) -> Vec<u8> {
+    let mut message = Vec::new();
+    message.bytes(key.as_bytes()).extend([AUTH, 0]);
+    message.bytes(token.as_bytes());
+    message
+}
+
+/// What a Hocuspocus server says of a client's token or update.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict<'a> {
+    Acknowledged,
+    Denied(&'a str),
+}
+
+pub fn decode_verdict(message: &[u8]) -> Option<Verdict<'_>> {
+    let mut reader = Reader(message);
+    match reader.bytes().and_then(|_| reader.take(2)).ok()? {
+        [SYNC_STATUS, 1] => Some(Verdict::Acknowledged),
+        [AUTH, 1] => reader.text().ok().map(Verdict::Denied),
+        _ => None,
+    }
+}
+
 /// The document that a Hocuspocus key names. A session id may follow a NUL.
 pub fn document_name(key: &str) -> &str {
     key.split_once('\0').map_or(key, |(name, _)| name)

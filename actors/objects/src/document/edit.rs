@@ -8,11 +8,11 @@ use plenum_protocol::{
     resources::block::{BlockVersion, Edited},
 };
 use serde::{Deserialize, Serialize};
-use yrs::{ReadTxn, Transact, XmlElementRef, XmlFragment, XmlOut, XmlTextRef};
+use yrs::{Out, ReadTxn, Transact, XmlElementRef, XmlFragment, XmlTextRef};
 
 use super::{
     Change, Workbench, markdown,
-    node::{Child, read_pieces},
+    node::{Child, children_of, read_pieces},
     pen::{Pace, Pen},
     read::{Located, key_of, no_such_block},
 };
@@ -49,7 +49,7 @@ impl Workbench {
             Edit::Replace { block, markdown } => {
                 let (old, blocks) = (self.locate(&block.id, pen.txn())?, parse(markdown)?);
                 unchanged(&old, block, pen.txn())?;
-                pen.rewrite(&self.root, old.index, &[XmlOut::Element(old.element)], &blocks);
+                pen.rewrite(&self.root, old.index, &[Out::YXmlElement(old.element)], &blocks);
                 (old.index, blocks.len())
             }
             Edit::Delete { blocks } => {
@@ -151,11 +151,11 @@ struct Found {
 
 /// Collects occurrences, overlapping ones too, until there are two.
 fn search(element: &XmlElementRef, index: u32, find: &str, txn: &impl ReadTxn, found: &mut Vec<Found>) {
-    for child in element.children(txn) {
+    for child in children_of(element, txn) {
         match child {
             _ if found.len() > 1 => return,
-            XmlOut::Element(inner) => search(&inner, index, find, txn, found),
-            XmlOut::Text(text) => {
+            Out::YXmlElement(inner) => search(&inner, index, find, txn, found),
+            Out::YXmlText(text) => {
                 let whole = read_pieces(&text, txn).fold(String::new(), |whole, (piece, _)| whole + &piece);
                 let (first, last) = (whole.find(find), whole.rfind(find));
                 for at in first.into_iter().chain(last.filter(|_| last != first)) {
@@ -163,7 +163,7 @@ fn search(element: &XmlElementRef, index: u32, find: &str, txn: &impl ReadTxn, f
                     found.push(Found { index, text: text.clone(), offset, in_code: &**element.tag() == "codeBlock" });
                 }
             }
-            XmlOut::Fragment(_) => {}
+            _ => {}
         }
     }
 }

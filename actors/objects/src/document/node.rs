@@ -3,8 +3,9 @@
 use std::{collections::HashMap, sync::Arc};
 
 use yrs::{
-    Any, Out, ReadTxn, Text, Xml, XmlElementRef, XmlFragment, XmlOut, XmlTextRef,
-    types::{Attrs, text::YChange},
+    Any, Array, ArrayRef, Out, ReadTxn, Text, Xml, XmlElementRef, XmlFragment, XmlTextRef,
+    branch::BranchPtr,
+    types::{Attrs, array::ArrayIter, text::YChange},
 };
 
 /// Stands for something other than text inside a text, which takes one position.
@@ -127,16 +128,21 @@ impl Node {
         let plain =
             |(name, value): (&str, Out)| if let Out::Any(value) = value { Some((name.into(), value)) } else { None };
         let child = |child| match child {
-            XmlOut::Element(element) => Some(Child::Node(Self::read(&element, txn))),
-            XmlOut::Text(text) => Some(Child::Text(read_spans(&text, txn))),
-            XmlOut::Fragment(_) => None,
+            Out::YXmlElement(element) => Some(Child::Node(Self::read(&element, txn))),
+            Out::YXmlText(text) => Some(Child::Text(read_spans(&text, txn))),
+            _ => None,
         };
         Self {
             tag: element.tag().clone(),
             attributes: element.attributes(txn).filter_map(plain).collect(),
-            children: element.children(txn).filter_map(child).collect(),
+            children: children_of(element, txn).filter_map(child).collect(),
         }
     }
+}
+
+/// Every child, whatever it is. yrs's own list of XML children ends at the first that is not XML.
+pub fn children_of<'a, T: ReadTxn>(parent: &impl XmlFragment, txn: &'a T) -> ArrayIter<&'a T, T> {
+    ArrayRef::from(BranchPtr::from(parent.as_ref())).iter(txn)
 }
 
 /// A text's pieces, each with all its formatting.

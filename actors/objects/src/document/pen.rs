@@ -5,13 +5,13 @@
 
 use serde::Serialize;
 use yrs::{
-    Any, Assoc, Doc, IndexScope, IndexedSequence, Text, TextRef, Transact, TransactionMut, Xml, XmlElementPrelim,
-    XmlElementRef, XmlFragment, XmlOut, XmlTextPrelim, XmlTextRef,
+    Any, Assoc, Doc, IndexScope, IndexedSequence, Out, Text, TextRef, Transact, TransactionMut, Xml, XmlElementPrelim,
+    XmlElementRef, XmlFragment, XmlTextPrelim, XmlTextRef,
     branch::BranchPtr,
     types::{Attrs, Delta, xml::XmlIn},
 };
 
-use super::node::{Child, Node, Span, read_pieces, read_spans};
+use super::node::{Child, Marks, Node, Span, children_of, read_pieces, read_spans};
 
 const MOST_FRAMES: usize = 40;
 const LEAST_BYTES_IN_A_FRAME: usize = 6;
@@ -79,14 +79,14 @@ impl<'doc> Pen<'doc> {
         let delta = std::iter::once(Delta::Retain(index, None)).chain(children.iter().map(empty));
         TextRef::from(BranchPtr::from(parent.as_ref())).apply_delta(&mut self.txn, delta);
 
-        let made: Vec<XmlOut> = parent.children(&self.txn).skip(index as usize).take(children.len()).collect();
+        let made: Vec<Out> = children_of(parent, &self.txn).skip(index as usize).take(children.len()).collect();
         for pair in made.into_iter().zip(children) {
             match pair {
-                (XmlOut::Element(element), Child::Node(node)) => {
+                (Out::YXmlElement(element), Child::Node(node)) => {
                     self.set_attributes(&element, node);
                     self.insert(&element, 0, &node.children);
                 }
-                (XmlOut::Text(text), Child::Text(spans)) => {
+                (Out::YXmlText(text), Child::Text(spans)) => {
                     let pieces = spans.iter().map(|span| (span.text.clone(), span.marks.format())).collect();
                     self.fills.push(Fill { text, offset: 0, pieces });
                 }
@@ -103,10 +103,10 @@ impl<'doc> Pen<'doc> {
 
     /// Turns the children `old`, which begin at `index`, into `new`. What is the same at either
     /// end is left alone, and between them elements of the same kind are changed in place.
-    pub fn rewrite(&mut self, parent: &impl XmlFragment, index: u32, old: &[XmlOut], new: &[Child]) {
-        let same = |(old, new): &(&XmlOut, &Child)| match (old, new) {
-            (XmlOut::Element(old), Child::Node(new)) => is_same(&Node::read(old, &self.txn), new),
-            (XmlOut::Text(old), Child::Text(new)) => read_spans(old, &self.txn) == *new,
+    pub fn rewrite(&mut self, parent: &impl XmlFragment, index: u32, old: &[Out], new: &[Child]) {
+        let same = |(old, new): &(&Out, &Child)| match (old, new) {
+            (Out::YXmlElement(old), Child::Node(new)) => is_same(&Node::read(old, &self.txn), new),
+            (Out::YXmlText(old), Child::Text(new)) => read_spans(old, &self.txn) == *new,
             _ => false,
         };
         let head = old.iter().zip(new).take_while(same).count();
@@ -116,12 +116,12 @@ impl<'doc> Pen<'doc> {
         let mut kept = 0;
         for pair in old.iter().zip(new) {
             match pair {
-                (XmlOut::Element(element), Child::Node(node)) if *element.tag() == node.tag => {
+                (Out::YXmlElement(element), Child::Node(node)) if *element.tag() == node.tag => {
                     self.set_attributes(element, node);
-                    let children: Vec<XmlOut> = element.children(&self.txn).collect();
+                    let children: Vec<Out> = children_of(element, &self.txn).collect();
                     self.rewrite(element, 0, &children, &node.children);
                 }
-                (XmlOut::Text(text), Child::Text(spans)) => self.rewrite_text(text, spans),
+                (Out::YXmlText(text), Child::Text(spans)) => self.rewrite_text(text, spans),
                 _ => break,
             }
             kept += 1;
@@ -150,8 +150,7 @@ impl<'doc> Pen<'doc> {
         });
         let (head, old_middle, new_middle) = difference(&old, &new);
         let units = |letters: &[(char, _)]| letters.iter().map(|(letter, _)| letter.len_utf16() as u32).sum();
-        let piece =
-            |letters: &[(char, &super::node::Marks)]| (letters.iter().map(|it| it.0).collect(), letters[0].1.format());
+        let piece = |letters: &[(char, &Marks)]| (letters.iter().map(|it| it.0).collect(), letters[0].1.format());
         let pieces = new_middle.chunk_by(|a, b| a.1 == b.1).map(piece).collect();
         self.splice(text, units(head), units(old_middle), pieces);
     }

@@ -6,9 +6,12 @@ use plenum_protocol::{
 };
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use yrs::{BranchID, ReadTxn, Transact, XmlElementRef, XmlFragment, XmlOut, branch::Branch};
+use yrs::{BranchID, Out, ReadTxn, Transact, XmlElementRef, branch::Branch};
 
-use super::{Workbench, markdown, node::Node};
+use super::{
+    Workbench, markdown,
+    node::{Node, children_of},
+};
 
 /// A read stops after the block that takes it past this, so that it fits a model's context.
 const READ_BYTES: usize = 60_000;
@@ -79,8 +82,8 @@ fn version(markdown: &str) -> String {
 
 impl Workbench {
     pub(super) fn blocks<'a>(&self, txn: &'a impl ReadTxn) -> impl Iterator<Item = Located> + 'a {
-        self.root.children(txn).zip(0..).filter_map(|(child, index)| match child {
-            XmlOut::Element(element) => Some(Located { index, element }),
+        children_of(&self.root, txn).zip(0..).filter_map(|(child, index)| match child {
+            Out::YXmlElement(element) => Some(Located { index, element }),
             _ => None,
         })
     }

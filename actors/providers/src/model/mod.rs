@@ -16,6 +16,7 @@ use reqwest::RequestBuilder;
 use serde_json::Value;
 use sse_stream::SseByteStream;
 use tokio::time::{sleep, timeout};
+use tracing::{Instrument, debug_span};
 
 use crate::guard::Guard;
 
@@ -102,8 +103,9 @@ impl Models {
                     }
                 }
             };
+            let span = debug_span!("model", otel.kind = "client", gen_ai.request.model = endpoint.model, attempt);
             let too_long = |_| Err(Failure::lasting("The model was still answering after 15 minutes."));
-            let failure = match timeout(LONGEST_ANSWER, answer).await.unwrap_or_else(too_long) {
+            let failure = match timeout(LONGEST_ANSWER, answer.instrument(span)).await.unwrap_or_else(too_long) {
                 Ok(turn) => return Ok(turn),
                 Err(failure) => failure.without(endpoint.key.as_deref()),
             };

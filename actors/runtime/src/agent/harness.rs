@@ -12,7 +12,7 @@ use plenum_persistence::run::Transition;
 use plenum_protocol::{
     Code, Problem,
     catalogue::{self, Method, Spec, input_schema},
-    ids::{ChannelId, RunId, Scoped},
+    ids::{ChannelId, Incarnation, RunId, Scoped},
     limits::{MESSAGE_CHARACTERS, RUN_TURNS},
     resources::run::{Run, Step, ToolCall},
 };
@@ -33,11 +33,20 @@ static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
 });
 
 /// Takes the run to its end: a reply, or a failure that says why.
-pub async fn execute(runtime: &Arc<Runtime>, channel: &Scoped<ChannelId>, run: &Run) -> Result<(), Problem> {
-    let mut harness = Harness { runtime, channel, run, id: channel.workspace.scope(run.id), steps: Vec::new() };
+pub async fn execute(
+    runtime: &Arc<Runtime>,
+    node: Incarnation,
+    channel: &Scoped<ChannelId>,
+    run: &Run,
+) -> Result<(), Problem> {
+    let mut harness = Harness { runtime, node, channel, run, id: channel.workspace.scope(run.id), steps: Vec::new() };
     match harness.converse().await {
         Ok(reply) => patiently(async || runtime.reply(channel, run.id, reply.clone()).await).await,
-        Err(problem) => harness.change(Transition::Fail(problem.detail)).await,
+        Err(problem) => {
+            // A node that has been replaced must not fail a run that its successor may have taken up.
+            runtime.database.begin_as(node).await?;
+            harness.change(Transition::Fail(problem.detail)).await
+        }
     }
 }
 
@@ -57,6 +66,7 @@ async fn patiently<T>(attempt: impl AsyncFn() -> Result<T, Problem>) -> Result<T
 
 struct Harness<'a> {
     runtime: &'a Arc<Runtime>,
+    node: Incarnation,
     channel: &'a Scoped<ChannelId>,
     run: &'a Run,
     id: Scoped<RunId>,
@@ -111,7 +121,7 @@ impl Harness<'_> {
 
     async fn record(&mut self, step: Step, tokens: (i64, i64)) -> Result<(), Problem> {
         let record = async || {
-            let mut transaction = self.runtime.database.begin_as(self.runtime.node).await?;
+            let mut transaction = self.runtime.database.begin_as(self.node).await?;
             let is_running = transaction.record_step(&self.id, self.steps.len() as i32, &step, tokens).await?;
             transaction.commit().await?;
             Ok(is_running)

@@ -11,19 +11,25 @@ use std::{cell::Cell, collections::HashMap, rc::Rc, sync::Arc};
 
 use actix::{Actor, ActorFutureExt, AsyncContext, Context, Handler, WrapFuture};
 use futures_util::future::LocalBoxFuture;
-use plenum_cluster::{Letter, Postage, Residence, Resident};
+use plenum_cluster::{Handle, Letter, Postage, Residence, Resident, Role, Tenure, trace};
 use plenum_persistence::{Error, model::Key, run::Transition};
 use plenum_protocol::{
     Code, Problem,
     catalogue::Spec,
     ids::{ChannelId, MemberId, RunId, Scoped, WorkspaceId},
-    resources::run::{Run, RunState, Step},
+    resources::run::{RunState, Step},
 };
 use plenum_providers::model::{Conversation, Endpoint};
 use serde_json::{Map, Value};
 use tokio::sync::Notify;
 
-use crate::{Runtime, retire_when_idle};
+use tracing::{Instrument, debug_span};
+
+use crate::{
+    Runtime,
+    call::{Call, shard_of},
+    live_under,
+};
 
 /// The catalogue's operations, as a run may call them.
 pub trait Toolbox: Send + Sync {
@@ -40,6 +46,7 @@ pub trait Toolbox: Send + Sync {
 pub(crate) struct Agent {
     runtime: Arc<Runtime>,
     residence: Residence<Self>,
+    tenure: Arc<Tenure>,
     contexts: HashMap<ChannelId, Rc<Bell>>,
 }
 
@@ -51,6 +58,7 @@ struct Bell {
 }
 
 impl Resident for Agent {
+    const KIND: &str = "agent";
     type Key = Scoped<MemberId>;
     /// A channel whose runs may have changed.
     type Mail = ChannelId;
@@ -60,7 +68,7 @@ impl Actor for Agent {
     type Context = Context<Self>;
 
     fn started(&mut self, context: &mut Context<Self>) {
-        retire_when_idle(context, |agent| &agent.residence);
+        live_under(&self.tenure, self, context, |agent| &agent.residence);
     }
 }
 
@@ -82,37 +90,73 @@ impl Agent {
     /// The postage keeps the actor from retiring while the context works.
     fn begin(&mut self, channel: ChannelId, _postage: Postage, context: &mut Context<Self>) {
         let bell = self.contexts.entry(channel).or_default().clone();
+        let (runtime, tenure, agent) = (self.runtime.clone(), self.tenure.clone(), self.residence.key().clone());
+        let worker =
+            Worker { runtime, tenure, channel: agent.workspace.scope(channel), agent, bell, current: Cell::new(None) };
         // A task of its own, so that the actor does not poll every context whenever one wakes.
-        let working = actix::spawn(work_through(self.runtime.clone(), self.residence.key().clone(), channel, bell));
+        let working = actix::spawn(worker.work());
         context.spawn(working.into_actor(self).map(move |outcome, agent, context| {
             let was_rung = agent.contexts.remove(&channel).is_some_and(|bell| bell.rung.get());
-            if was_rung && matches!(outcome, Ok(Ok(()))) {
+            if was_rung && !agent.tenure.is_ending() && matches!(outcome, Ok(Ok(()))) {
                 agent.begin(channel, _postage, context);
             }
         }));
     }
 }
 
-/// On an error the next sweep starts it again.
-async fn work_through(
+/// One context at work.
+struct Worker {
     runtime: Arc<Runtime>,
+    tenure: Arc<Tenure>,
     agent: Scoped<MemberId>,
-    channel: ChannelId,
+    channel: Scoped<ChannelId>,
     bell: Rc<Bell>,
-) -> Result<(), Problem> {
-    let room = agent.workspace.scope(channel);
-    loop {
-        bell.rung.set(false);
-        let Some(run) = runtime.database.connect().await?.next_run(&agent, channel).await? else { return Ok(()) };
-        // Only this loop runs the context, so a run that is marked as running was cut short.
-        if run.state == RunState::Running {
-            runtime.change_run(&room, run.id, Transition::Interrupt, None).await?;
-            continue;
-        }
-        let Some(run) = runtime.change_run(&room, run.id, Transition::Start, None).await? else { continue };
+    /// The run that it has started, or is about to.
+    current: Cell<Option<RunId>>,
+}
+
+impl Worker {
+    /// On an error the next sweep starts it again.
+    async fn work(self) -> Result<(), Problem> {
         tokio::select! {
-            outcome = harness::execute(&runtime, &room, &run) => outcome?,
-            () = called_off(&runtime, agent.workspace.scope(run.id), &bell) => {}
+            biased;
+            () = self.tenure.ending() => {}
+            outcome = self.work_through() => return outcome,
+        }
+        // In a planned move a run is not cut short: the next node goes on from its recorded steps.
+        if let Some(run) = self.current.get() {
+            let mut transaction = self.runtime.database.begin_as(self.tenure.node).await?;
+            transaction.hand_over_run(&self.agent.workspace.scope(run)).await?;
+            transaction.commit().await?;
+        }
+        Ok(())
+    }
+
+    async fn work_through(&self) -> Result<(), Problem> {
+        let Self { runtime, tenure, agent, channel, bell, current } = self;
+        loop {
+            bell.rung.set(false);
+            current.set(None);
+            // Behind the fence, so that a node that has been replaced does not take its successor's run for a dead one.
+            let mut transaction = runtime.database.begin_as(tenure.node).await?;
+            let Some((run, trace)) = transaction.next_run(agent, channel.id).await? else { return Ok(()) };
+            drop(transaction);
+            // Only this loop runs the context, so a run that is marked as running was cut short.
+            if run.state == RunState::Running {
+                runtime.change_run(channel, run.id, Transition::Interrupt, None).await?;
+                continue;
+            }
+            current.set(Some(run.id));
+            let running = async {
+                let Some(run) = runtime.change_run(channel, run.id, Transition::Start, None).await? else {
+                    return Ok(());
+                };
+                tokio::select! {
+                    outcome = harness::execute(runtime, tenure.node, channel, &run) => outcome,
+                    () = called_off(runtime, agent.workspace.scope(run.id), bell) => Ok(()),
+                }
+            };
+            running.instrument(trace::resume(debug_span!("run", run = %run.id), trace.as_deref())).await?;
         }
     }
 }
@@ -128,16 +172,28 @@ async fn called_off(runtime: &Runtime, run: Scoped<RunId>, bell: &Bell) {
 }
 
 impl Runtime {
-    pub(crate) fn wake_agent(self: &Arc<Self>, agent: &Scoped<MemberId>, channel: ChannelId) {
-        let start = |residence| Agent { runtime: self.clone(), residence, contexts: HashMap::new() };
-        let _ = self.agents.open(agent, start).nudge(channel);
+    pub(crate) fn agent(self: &Arc<Self>, agent: &Scoped<MemberId>, tenure: Arc<Tenure>) -> Handle<Agent> {
+        let (runtime, thread) = (self.clone(), self.cluster.next_thread());
+        self.agents.open(agent, Some(thread), |residence| Agent {
+            runtime,
+            residence,
+            tenure,
+            contexts: HashMap::new(),
+        })
     }
 
+    pub(crate) fn wake_agent(self: &Arc<Self>, agent: Scoped<MemberId>, channel: ChannelId) {
+        let runtime = self.clone();
+        actix::spawn(async move { runtime.call(Call::Wake(agent, channel)).await });
+    }
+
+    /// Wakes those of this node's agents that have unfinished runs.
     pub(crate) async fn wake_waiting_contexts(self: &Arc<Self>) -> Result<(), Error> {
-        for Scoped { workspace, id: Run { agent, channel, .. } } in
-            self.database.connect().await?.waiting_contexts().await?
-        {
-            self.wake_agent(&workspace.scope(agent), channel);
+        if self.cluster.role() == Role::Gateway {
+            return Ok(());
+        }
+        for (agent, channel) in self.database.connect().await?.waiting_contexts().await? {
+            let _ = self.cluster.tenure(shard_of(&agent)).map(|tenure| self.agent(&agent, tenure).nudge(channel));
         }
         Ok(())
     }

@@ -1,83 +1,66 @@
-//! The document actor's life: loading, its mail, commits, snapshots, and stopping when idle.
+//! The document actor's mail, its own clients' requests, and stopping when idle.
 
 use std::{
+    collections::VecDeque,
     sync::{Arc, LazyLock},
     time::{Duration, Instant},
 };
 
-use actix::{
-    Actor, ActorContext, ActorFutureExt, Addr, AsyncContext, Context, Handler, Message, SpawnHandle, WrapFuture, fut,
-};
-use plenum_cluster::{Letter, Postage, Residence, Resident};
-use plenum_objects::yjs::Refusal;
-use plenum_persistence::{Error, log::Snapshot};
+use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, SpawnHandle, WrapFuture, fut};
+use bytes::Bytes;
+use plenum_cluster::{Letter, Line, Locator, Postage, Residence, Resident};
 use plenum_protocol::{
     ids::DocumentKey,
     sync::frame::{Outgoing, Request},
 };
-use tokio::{task::spawn_blocking, time::timeout};
+use tokio::task::spawn_blocking;
 
 use super::{
     SessionId,
     audience::{Audience, Member},
+    backing::Backing,
     content::{Content, Outcome},
-    journal::Journal,
-    log::Waiter,
-    operations::{Operations, Work, Worked},
+    ledger::{Entry, Ledger},
+    operations::Work,
+    wire::{Submission, Wire},
 };
-use crate::{IDLE, Runtime, persistently};
+use crate::{
+    IDLE, Runtime,
+    call::{Reply, document_shard},
+    metrics,
+};
 
 /// Work on more bytes than this leaves the actor's thread, which other documents share (G9).
 const HEAVY_BYTES: usize = 512 * 1024;
-/// How long opening waits for Postgres, before its clients are told to try again.
-const LOAD_PATIENCE: Duration = Duration::from_secs(20);
 
 pub enum Mail {
     Join(SessionId, Member),
     Requests(SessionId, Vec<Request>),
     Leave(SessionId),
-    Operate(Work),
-}
-
-/// What happens once the rows before it are committed.
-pub(super) enum Then {
-    Acknowledge { session: SessionId, accepted: usize, declined: usize, refusal: Option<Refusal>, _postage: Postage },
-    Store(Box<Snapshot>),
-    Commit(Box<Worked>),
+    /// Another node's line, and the state vector of its copy.
+    Follow(SessionId, Bytes, Line),
+    Operate(Work, Reply),
 }
 
 pub struct Document {
     pub(super) runtime: Arc<Runtime>,
-    tenure: Arc<Tenure>,
+    pub(super) residence: Arc<Residence<Self>>,
     pub(super) content: Content,
     pub(super) audience: Audience,
-    pub(super) journal: Journal<Then>,
-    pub(super) operations: Operations,
+    pub(super) ledger: Ledger,
+    pub(super) backing: Backing,
+    pub(super) locator: Option<Locator>,
+    /// Whether `content` has been filled, from Postgres or from the holder.
+    pub(super) is_loaded: bool,
+    /// Letters that wait for that, or for a holder to be found.
+    pub(super) deferred: VecDeque<Letter<Self>>,
     broadcast_is_planned: bool,
     /// The next look around, and whether it is the short wait.
     tick: Option<(SpawnHandle, bool)>,
 }
 
-/// Shared with each of the document's rows in the log writer. So if the actor dies, no other is
-/// started until those rows are settled, and the new one loads them.
-struct Tenure {
-    residence: Residence<Document>,
-    address: std::sync::OnceLock<Addr<Document>>,
-}
-
-struct Settled(Result<i64, Error>);
-
-impl Message for Settled {
-    type Result = ();
-}
-
-impl Waiter for Tenure {
-    fn settled(&self, outcome: Result<i64, Error>) {
-        self.address.get().into_iter().for_each(|address| address.do_send(Settled(outcome.clone())));
-    }
-}
-
 impl Resident for Document {
+    const KIND: &str = "document";
     type Key = DocumentKey;
     type Mail = Mail;
 }
@@ -86,31 +69,48 @@ impl Actor for Document {
     type Context = Context<Self>;
 
     fn started(&mut self, context: &mut Context<Self>) {
-        self.tenure.address.get_or_init(|| context.address());
-        let (runtime, key) = (self.runtime.clone(), self.journal.document.clone());
-        let load = async move {
-            timeout(LOAD_PATIENCE, persistently(async |_| runtime.database.connect().await?.load(&key).await)).await
-        };
-        context.wait(load.into_actor(self).map(|loaded, this, context| match loaded {
-            Ok(Ok(stored)) => {
-                this.journal.resume(&stored);
-                let bytes = stored.bytes();
-                let load = move |content: &mut Content| Content::load(&stored).map(|loaded| *content = loaded);
-                this.with_content(bytes, context, load, |this, loaded, context| match loaded {
-                    Ok(()) => this.plan_tick(false, context),
-                    Err(refusal) => this.fail(&refusal, context),
-                });
-            }
-            Ok(Err(error)) => this.fail(&error, context),
-            Err(_) => this.fail(&"Postgres did not answer", context),
-        }));
+        self.seek(context);
+        self.plan_tick(false, context);
     }
 }
 
 impl Handler<Letter<Self>> for Document {
     type Result = ();
 
-    fn handle(&mut self, Letter { mail, postage }: Letter<Self>, context: &mut Context<Self>) {
+    fn handle(&mut self, letter: Letter<Self>, context: &mut Context<Self>) {
+        let must_wait = match letter.mail {
+            Mail::Join(..) => false,
+            // Earlier requests from the same session may still be waiting.
+            Mail::Requests(..) | Mail::Leave(_) => {
+                !self.is_loaded || self.deferred.iter().any(|it| matches!(it.mail, Mail::Requests(..)))
+            }
+            Mail::Follow(..) | Mail::Operate(..) => matches!(self.backing, Backing::Seeking { .. }),
+        };
+        if must_wait { self.deferred.push_back(letter) } else { self.open(letter, context) }
+    }
+}
+
+impl Document {
+    pub(super) fn new(runtime: Arc<Runtime>, residence: Residence<Self>) -> Self {
+        let locator = Some(runtime.cluster.locate(document_shard(residence.key())));
+        let (content, audience, ledger, deferred, tick) = Default::default();
+        let (residence, backing) = (Arc::new(residence), Backing::Seeking { since: Instant::now() });
+        Self {
+            runtime,
+            residence,
+            content,
+            audience,
+            ledger,
+            backing,
+            locator,
+            is_loaded: false,
+            deferred,
+            broadcast_is_planned: false,
+            tick,
+        }
+    }
+
+    fn open(&mut self, Letter { mail, postage }: Letter<Self>, context: &mut Context<Self>) {
         match mail {
             Mail::Join(session, member) => self.audience.join(session, member),
             Mail::Leave(session) => {
@@ -118,37 +118,28 @@ impl Handler<Letter<Self>> for Document {
                 self.plan_broadcast(context);
             }
             Mail::Requests(session, requests) => self.receive(session, requests, postage, context),
-            Mail::Operate(work) => self.operate(work, postage, context),
+            Mail::Follow(id, known, line) => self.welcome(id, known, line, context),
+            Mail::Operate(work, reply) => self.operate(work, reply, postage, context),
         }
     }
-}
 
-impl Handler<Settled> for Document {
-    type Result = ();
-
-    fn handle(&mut self, Settled(outcome): Settled, context: &mut Context<Self>) {
-        match outcome {
-            Ok(sequence) => {
-                self.journal.committed(sequence);
-                self.release(context);
-            }
-            Err(error) => self.fail(&error, context),
+    /// Opens the letters that waited, each after any work that the one before has sent to another thread.
+    pub(super) fn open_deferred(&mut self, context: &mut Context<Self>) {
+        while !context.waiting()
+            && let Some(letter) = self.deferred.pop_front()
+        {
+            self.open(letter, context);
         }
-    }
-}
-
-impl Document {
-    pub(super) fn new(runtime: Arc<Runtime>, residence: Residence<Self>) -> Self {
-        let key = Arc::new(residence.key().clone());
-        let tenure = Arc::new(Tenure { residence, address: Default::default() });
-        let journal = Journal::new(key, runtime.log.clone(), tenure.clone());
-        let (content, audience, operations) = Default::default();
-        Self { runtime, tenure, content, audience, journal, operations, broadcast_is_planned: false, tick: None }
+        if self.deferred.is_empty() {
+            self.deferred = VecDeque::new();
+        } else {
+            soon(context, Self::open_deferred);
+        }
     }
 
     /// Stops at once, so that nothing more is acknowledged. Clients connect again, and send what they hold.
     pub(super) fn fail(&mut self, why: &dyn std::fmt::Display, context: &mut Context<Self>) {
-        let DocumentKey { workspace, name } = &*self.journal.document;
+        let DocumentKey { workspace, name } = self.residence.key();
         tracing::error!(%workspace, document = name, "a document stopped: {why}");
         context.terminate();
     }
@@ -185,8 +176,7 @@ impl Document {
     ) {
         let Some(member) = self.audience.member(session).filter(|member| !member.refused) else { return };
         let (identity, now) = (member.identity.clone(), Instant::now());
-        let mut answers = Vec::new();
-        let mut asks_who_is_here = false;
+        let (mut answers, mut asks_who_is_here) = (Vec::new(), false);
         requests.retain(|request| {
             match request {
                 Request::Awareness(update) => {
@@ -208,7 +198,7 @@ impl Document {
         let bytes = requests.iter().map(|request| self.content.cost_of(request)).sum();
         let work = move |content: &mut Content| (content.handle(&identity, &requests), identity.author);
         self.with_content(bytes, context, work, move |this, (outcome, author), context| {
-            this.conclude(session, author, outcome, postage, context);
+            this.conclude(session, author, outcome, postage, context)
         });
     }
 
@@ -217,60 +207,41 @@ impl Document {
         session: SessionId,
         author: Arc<str>,
         outcome: Outcome,
-        postage: Postage,
+        _postage: Postage,
         context: &mut Context<Self>,
     ) {
-        let Outcome { updates, relayed, released, accepted, declined, refusal, answer } = outcome;
+        let Outcome { updates, taken, accepted, declined, refusal, answer } = outcome;
         if let Some(member) = self.audience.member(session) {
             member.refused = refusal.is_some();
             if let Some((state_vector, missing)) = &answer {
                 member.send(&[Outgoing::Step1(state_vector), Outgoing::Step2(missing)]);
             }
         }
-        if !updates.is_empty() {
-            self.journal.append(author, relayed, updates);
-            self.audience.changed((!released).then_some(session));
+        metrics::REFUSED.inc_by(refusal.is_some().into());
+        if taken.changed {
+            self.audience.changed((!taken.released).then_some(session));
         }
+        // Even an update with nothing new waits, since what it repeats may not be committed yet.
         if accepted + declined > 0 || refusal.is_some() {
-            // Even an update with nothing new waits, since what it repeats may not be committed yet.
-            self.journal.after_commit(Then::Acknowledge { session, accepted, declined, refusal, _postage: postage });
-            self.release(context);
-        }
-        self.plan_broadcast(context);
-        self.consider_snapshot(context);
-    }
-
-    /// Does all that waited for the commits so far.
-    pub(super) fn release(&mut self, context: &mut Context<Self>) {
-        let mut unsent: Option<(SessionId, Vec<Outgoing<'_>>)> = None;
-        while let Some(then) = self.journal.next_ready() {
-            match then {
-                Then::Acknowledge { session, accepted, declined, refusal, .. } => {
-                    let earlier = unsent.take_if(|(earlier, _)| *earlier != session);
-                    self.tell(earlier);
-                    let messages = &mut unsent.get_or_insert((session, Vec::new())).1;
-                    messages.extend(std::iter::repeat_n(Outgoing::Acknowledge(true), accepted));
-                    messages.extend(std::iter::repeat_n(Outgoing::Acknowledge(false), declined));
-                    if let Some(reason) = refusal.map(|refusal| refusal.to_string()) {
-                        self.tell(unsent.take());
-                        self.tell(Some((session, vec![Outgoing::Acknowledge(false), Outgoing::Denied(&reason)])));
-                        self.audience.leave(session);
-                        self.plan_broadcast(context);
-                    }
-                }
-                Then::Store(snapshot) => self.store(*snapshot, context),
-                Then::Commit(worked) => self.commit(*worked, context),
+            let updates = Bytes::from(updates);
+            let ticket = self.ledger.push(Entry {
+                session,
+                author: author.clone(),
+                updates: updates.clone(),
+                accepted,
+                declined,
+                refusal,
+                _postage,
+            });
+            let submission = Submission { ticket: Some(ticket), author: Some(author), updates };
+            match self.backing {
+                Backing::Holder(_) => self.record(None, submission, taken, context),
+                Backing::Follower { line, .. } => self.audience.tell(line, &Wire::Submit(submission)),
+                Backing::Seeking { .. } | Backing::Joining { .. } => {}
             }
         }
-        self.tell(unsent);
-    }
-
-    fn tell(&mut self, news: Option<(SessionId, Vec<Outgoing<'_>>)>) {
-        if let Some((session, messages)) = news
-            && let Some(member) = self.audience.member(session)
-        {
-            member.send(&messages);
-        }
+        self.plan_broadcast(context);
+        self.consider_compacting(context);
     }
 
     /// Even with no pause, the broadcast comes after the mail that is waiting now, so a burst becomes one update.
@@ -279,87 +250,47 @@ impl Document {
         self.broadcast_is_planned = true;
         let broadcast = |this: &mut Self, _: &mut Context<Self>| {
             this.broadcast_is_planned = false;
-            this.audience.broadcast(&this.content.take_fresh());
+            this.audience.broadcast(&this.content.take_fresh(), matches!(this.backing, Backing::Holder(_)));
         };
-        if pause.is_zero() {
-            context.spawn(fut::ready(()).map(move |(), this, context| broadcast(this, context)));
-        } else {
-            context.run_later(pause, broadcast);
-        }
-    }
-
-    /// An operation's row is numbered before the replica has it, so no snapshot is taken while one is under way.
-    pub(super) fn consider_snapshot(&mut self, context: &mut Context<Self>) {
-        self.plan_tick(self.journal.snapshot.is_pending(), context);
-        if !self.journal.snapshot.is_due() || self.operations.is_busy() {
-            return;
-        }
-        let (sequence, bytes) = (self.journal.sequence, self.content.replica.weight());
-        self.with_content(
-            bytes,
-            context,
-            move |content| content.snapshot(sequence),
-            |this, snapshot, context| match snapshot {
-                Ok(snapshot) => {
-                    this.journal.snapshot.begin(snapshot.state.len() + snapshot.waiting.len());
-                    this.journal.after_commit(Then::Store(Box::new(snapshot)));
-                    this.release(context);
-                }
-                Err(refusal) => this.fail(&refusal, context),
-            },
-        );
-    }
-
-    /// If this fails, the log still has everything, and the next snapshot covers it.
-    fn store(&mut self, snapshot: Snapshot, context: &mut Context<Self>) {
-        let (runtime, key, previous) =
-            (self.runtime.clone(), self.journal.document.clone(), self.journal.snapshot.sequence);
-        let storing =
-            async move { runtime.store_snapshot(&key, &snapshot, previous).await.map(|()| snapshot.sequence) };
-        context.spawn(storing.into_actor(self).map(|stored, this, _| {
-            this.journal.snapshot.in_progress = false;
-            match stored {
-                Ok(sequence) => this.journal.snapshot.sequence = sequence,
-                Err(error) => {
-                    tracing::warn!(document = this.journal.document.name, "a snapshot was not stored: {error}")
-                }
-            }
-        }));
+        if pause.is_zero() { soon(context, broadcast) } else { _ = context.run_later(pause, broadcast) }
     }
 
     /// Every document's ticks fall on the same whole seconds, so that they share one wake-up.
-    pub(super) fn plan_tick(&mut self, soon: bool, context: &mut Context<Self>) {
+    pub(super) fn plan_tick(&mut self, is_urgent: bool, context: &mut Context<Self>) {
         static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
         match self.tick {
-            Some((_, is_soon)) if is_soon || !soon => return,
+            Some((_, is_soon)) if is_soon || !is_urgent => return,
             Some((later, _)) => drop(context.cancel_future(later)),
             None => {}
         }
-        let wait = if soon { Duration::from_secs(1) } else { IDLE }
+        let wait = if is_urgent { Duration::from_secs(1) } else { IDLE }
             - Duration::from_nanos(EPOCH.elapsed().subsec_nanos().into());
-        self.tick = Some((context.run_later(wait, Self::look_around), soon));
+        self.tick = Some((context.run_later(wait, Self::look_around), is_urgent));
     }
 
     fn look_around(&mut self, context: &mut Context<Self>) {
-        let (now, was_idle) = (Instant::now(), self.tick.take().is_some_and(|(_, soon)| !soon));
-        if was_idle && self.audience.is_empty() && self.journal.is_settled() && self.tenure.residence.retire() {
+        let (now, was_idle) = (Instant::now(), self.tick.take().is_some_and(|(_, is_soon)| !is_soon));
+        // A follower's own line is no reason to stay, and each of its clients holds a handle.
+        let is_wanted =
+            self.backing.holder().is_some_and(|holder| !holder.journal.is_settled() || !self.audience.is_empty());
+        if was_idle && !is_wanted && self.ledger.is_empty() && self.residence.retire() {
             return context.terminate();
+        } else if self.backing.is_hopeless(now) {
+            return self.fail(&"no node that holds it could be reached", context);
         }
-        self.audience.presences.expire(now);
         self.content.forget_whole();
-        let holds_workbench = self.operations.expire(now);
-        self.plan_tick(holds_workbench, context);
+        let holds_workbench = self.backing.holder().is_some_and(|holder| holder.operations.expire(now));
+        let has_brief_presence = self.audience.presences.expire(now);
+        self.plan_tick(holds_workbench || has_brief_presence, context);
         self.plan_broadcast(context);
-        self.consider_snapshot(context);
+        self.consider_compacting(context);
     }
 }
 
-impl Runtime {
-    async fn store_snapshot(&self, key: &DocumentKey, snapshot: &Snapshot, previous: i64) -> Result<(), Error> {
-        // Many documents fall quiet at once, and must not take every connection.
-        let _turn = self.log.snapshot_turn().await;
-        let mut transaction = self.database.begin_as(self.node).await?;
-        transaction.store_snapshot(key, snapshot, previous).await?;
-        transaction.commit().await
-    }
+/// Runs after the mail that is waiting, and after any work on another thread has come back.
+pub(super) fn soon(
+    context: &mut Context<Document>,
+    work: impl FnOnce(&mut Document, &mut Context<Document>) + 'static,
+) {
+    context.spawn(fut::ready(()).map(|(), this, context| work(this, context)));
 }

@@ -1,4 +1,4 @@
-//! Everyone who has a document open, and passing changes on to them.
+//! Everyone who has a document open on this node, the lines to other nodes, and passing changes on to them.
 //!
 //! Socket writes are nearly all of the cost of a key. So whatever has gathered goes to each reader
 //! in one write, and the more readers there are, the longer it may gather.
@@ -9,9 +9,10 @@ use std::{
 };
 
 use bytes::Bytes;
+use plenum_cluster::{Line, encode};
 use plenum_protocol::sync::frame::Outgoing;
 
-use super::{Identity, Peer, SessionId, presence::Presences};
+use super::{Identity, Peer, SessionId, presence::Presences, wire::Wire};
 
 /// Below this many readers, a change goes out at once.
 const CROWD: usize = 16;
@@ -57,6 +58,8 @@ enum Source {
 pub struct Audience {
     /// In the order of their ids.
     members: Vec<(SessionId, Member)>,
+    /// A holder's lines to its followers, or a follower's one line to its holder.
+    lines: Vec<(SessionId, Line)>,
     pub presences: Presences,
     source: Source,
     last_broadcast: Option<Instant>,
@@ -86,7 +89,26 @@ impl Audience {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.members.is_empty()
+        self.members.is_empty() && self.lines.is_empty()
+    }
+
+    pub fn connect(&mut self, id: SessionId, line: Line) {
+        self.lines.push((id, line));
+    }
+
+    pub fn is_connected(&self, id: SessionId) -> bool {
+        self.lines.iter().any(|(known, _)| *known == id)
+    }
+
+    pub fn tell(&self, id: SessionId, message: &Wire) {
+        self.lines.iter().filter(|(known, _)| *known == id).for_each(|(_, line)| line.send(&encode(message)));
+    }
+
+    /// Closes one line, or all.
+    pub fn disconnect(&mut self, only: Option<SessionId>) {
+        for (id, _) in self.lines.extract_if(.., |(id, _)| only.is_none_or(|only| only == *id)) {
+            self.presences.orphan(id, Instant::now());
+        }
     }
 
     /// Notes a change, and the one session that has all of it already, if there is one.
@@ -103,9 +125,18 @@ impl Audience {
         is_due.then(|| last.map_or(Duration::ZERO, |last| pause.saturating_sub(last.elapsed())))
     }
 
-    pub fn broadcast(&mut self, updates: &[Bytes]) {
+    /// A follower's updates do not go up its line here, but with their authors, as they are taken in.
+    pub fn broadcast(&mut self, updates: &[Bytes], is_holder: bool) {
         let source = std::mem::take(&mut self.source);
-        let presence = self.presences.take_unsent();
+        for (id, line) in &self.lines {
+            let updates = if is_holder && source != Source::Only(*id) { updates.to_vec() } else { Vec::new() };
+            let presences = self.presences.changes_for(*id);
+            if !updates.is_empty() || !presences.is_empty() {
+                line.send(&encode(&Wire::Changes { updates, presences }));
+            }
+        }
+        let presence = self.presences.changes();
+        self.presences.mark_sent();
         let mut messages: Vec<Outgoing<'_>> = updates.iter().map(Outgoing::Update).collect();
         messages.extend(presence.iter().map(|(update, _)| Outgoing::Awareness(update)));
         for (session, member) in &self.members {

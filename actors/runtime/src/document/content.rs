@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
-use plenum_objects::yjs::{Refusal, Replica};
+use plenum_objects::yjs::{Applied, Refusal, Replica};
 use plenum_persistence::log::{Snapshot, Stored};
 use plenum_protocol::sync::{
     frame::Request,
@@ -23,15 +23,22 @@ pub struct Content {
     unsent: Vec<Bytes>,
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Taken {
+    /// Whether anything in it was new.
+    pub changed: bool,
+    /// Whether it let edits through that had been waiting, which the sender may not have.
+    pub released: bool,
+    /// Whether any of it was under a client id that someone else used first.
+    pub relayed: bool,
+}
+
 /// What came of one session's requests.
 #[derive(Default)]
 pub struct Outcome {
     /// The updates that held something new, framed for the log.
     pub updates: Vec<u8>,
-    /// Whether any of that was under a client id that someone else used first.
-    pub relayed: bool,
-    /// Whether it let edits through that had been waiting, which the sender may not have.
-    pub released: bool,
+    pub taken: Taken,
     pub accepted: usize,
     /// Updates from someone who may only read.
     pub declined: usize,
@@ -46,7 +53,7 @@ impl Content {
         let mut content = Self::default();
         if let Some(Snapshot { state, waiting, owners, .. }) = &stored.snapshot {
             content.replica.restore(state)?;
-            unframed(waiting).try_for_each(|update| content.replica.restore(&update?).map(drop))?;
+            content.take_in(waiting, None)?;
             let mut owners = Reader(owners);
             while !owners.0.is_empty() {
                 content.owners.insert(owners.number()?, owners.text()?.into());
@@ -54,18 +61,45 @@ impl Content {
         }
         for row in &stored.tail {
             let author = row.author.as_str().into();
-            unframed(&row.updates).try_for_each(|update| content.restore(&update?, &author))?;
+            // One that cannot be placed was never shown to anyone, and must not keep the document from opening.
+            if let Err(refusal) = content.take_in(&row.updates, Some(&author)) {
+                tracing::error!(sequence = row.sequence, "a stored update was passed over: {refusal}");
+            }
         }
         content.replica.discard_fresh();
         content.replica.shrink();
         Ok(content)
     }
 
-    /// Takes in an update that is already in the log.
-    pub fn restore(&mut self, update: &Bytes, author: &Arc<str>) -> Result<(), Refusal> {
-        let applied = self.replica.restore(update)?;
-        self.record(&applied.clients, author);
-        Ok(())
+    /// Takes in one update that has passed the limits elsewhere.
+    pub fn restore(&mut self, update: &Bytes, author: Option<&Arc<str>>) -> Result<Taken, Refusal> {
+        let Applied { changed, clients, released } = self.replica.restore(update)?;
+        self.whole.take_if(|_| changed);
+        Ok(Taken { changed, released, relayed: author.is_none_or(|author| self.record(&clients, author)) })
+    }
+
+    /// As [`Self::restore`], for updates that are framed as in the log.
+    pub fn take_in(&mut self, updates: &Bytes, author: Option<&Arc<str>>) -> Result<Taken, Refusal> {
+        unframed(updates).try_fold(Taken::default(), |all, update| {
+            let Taken { changed, released, relayed } = self.restore(&update?, author)?;
+            Ok(Taken {
+                changed: all.changed | changed,
+                released: all.released | released,
+                relayed: all.relayed | relayed,
+            })
+        })
+    }
+
+    /// Takes the place of `old`, whose readers are then sent what they lack. Returns what only `old` has.
+    pub fn succeed(&mut self, mut old: Self) -> Result<Bytes, Refusal> {
+        self.unsent = old.take_fresh();
+        self.unsent.push(self.replica.missing_from(&old.replica.state_vector())?.into());
+        Ok(old.replica.missing_from(&self.replica.state_vector())?.into())
+    }
+
+    /// The edits that wait for their predecessors, framed as in the log.
+    pub fn waiting(&self) -> Bytes {
+        framed(self.replica.waiting_updates())
     }
 
     /// Returns whether any of `clients` is someone else's.
@@ -126,8 +160,9 @@ impl Content {
             applied => applied,
         }?;
         if applied.changed {
-            outcome.relayed |= self.record(&applied.clients, author);
-            outcome.released |= applied.released;
+            outcome.taken.changed = true;
+            outcome.taken.relayed |= self.record(&applied.clients, author);
+            outcome.taken.released |= applied.released;
             outcome.updates.bytes(update);
         }
         Ok(())
@@ -153,22 +188,26 @@ impl Content {
         fresh
     }
 
-    fn compact(&mut self) -> Result<Bytes, Refusal> {
+    pub fn compact(&mut self) -> Result<Bytes, Refusal> {
         (self.unsent, self.whole) = (self.take_fresh(), None);
         self.replica.compact()
     }
 
     /// Compacts, and returns what to store as the state after log row `sequence`.
     pub fn snapshot(&mut self, sequence: i64) -> Result<Snapshot, Refusal> {
-        let (state, mut waiting, mut owners) = (self.compact()?, Vec::new(), Vec::new());
-        for update in self.replica.waiting_updates() {
-            waiting.bytes(&update);
-        }
+        let (state, mut owners) = (self.compact()?, Vec::new());
         for (client, owner) in &self.owners {
             owners.number(*client).bytes(owner.as_bytes());
         }
-        Ok(Snapshot { sequence, state, waiting: waiting.into(), owners: owners.into() })
+        Ok(Snapshot { sequence, state, waiting: self.waiting(), owners: owners.into() })
     }
+}
+
+/// Updates as a log row holds them: each after its length.
+pub fn framed(updates: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Bytes {
+    let mut out = Vec::new();
+    updates.into_iter().for_each(|update| _ = out.bytes(update.as_ref()));
+    out.into()
 }
 
 fn unframed(updates: &Bytes) -> impl Iterator<Item = Result<Bytes, Refusal>> {

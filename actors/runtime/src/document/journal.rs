@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use bytes::Bytes;
 use plenum_persistence::log::{LogRow, Stored};
 use plenum_protocol::ids::{DocumentKey, RunId};
 
@@ -78,14 +79,14 @@ impl<Then> Journal<Then> {
     }
 
     /// The next row, for the caller to commit.
-    pub fn row(&mut self, author: Arc<str>, run: Option<RunId>, relayed: bool, updates: Vec<u8>) -> LogRow {
+    pub fn row(&mut self, author: Arc<str>, run: Option<RunId>, relayed: bool, updates: Bytes) -> LogRow {
         self.sequence += 1;
         self.snapshot.tail += updates.len() + ROW_WEIGHT;
         self.snapshot.last_change = Some(Instant::now());
         LogRow { document: self.document.clone(), sequence: self.sequence, author, run, relayed, updates }
     }
 
-    pub fn append(&mut self, author: Arc<str>, relayed: bool, updates: Vec<u8>) {
+    pub fn append(&mut self, author: Arc<str>, relayed: bool, updates: Bytes) {
         let row = self.row(author, None, relayed, updates);
         self.appended = row.sequence;
         self.log.append(row, self.waiter.clone());

@@ -10,10 +10,10 @@ use plenum_persistence::{Connection, Database, Error, log::LogRow};
 use plenum_protocol::ids::Incarnation;
 use tokio::{
     sync::{Notify, Semaphore, SemaphorePermit},
-    time::{Instant, sleep, sleep_until},
+    time::{Instant, sleep_until},
 };
 
-use crate::persistently;
+use crate::{metrics, persistently};
 
 /// A commit costs as much as some fifty rows, so a busy node commits only this often.
 const PERIOD: Duration = Duration::from_millis(25);
@@ -21,6 +21,8 @@ const BATCH_BYTES: usize = 8 << 20;
 
 /// Whoever waits for a document's rows.
 pub trait Waiter: Send + Sync {
+    /// Who its rows are written as.
+    fn node(&self) -> Incarnation;
     /// Every row up to this one is committed, or this one never will be.
     fn settled(&self, outcome: Result<i64, Error>);
 }
@@ -41,9 +43,9 @@ struct Queue {
 }
 
 impl Log {
-    pub fn start(database: Database, node: Incarnation) -> Arc<Self> {
+    pub fn start(database: Database) -> Arc<Self> {
         let log = Arc::new(Self { queue: Mutex::default(), arrived: Notify::new(), snapshots: Semaphore::new(2) });
-        actix::spawn(Writer { log: log.clone(), database, node, connection: None, failing: false }.run());
+        actix::spawn(Writer { log: log.clone(), database, connection: None, failing: false }.run());
         log
     }
 
@@ -59,18 +61,12 @@ impl Log {
         self.snapshots.acquire().await.ok()
     }
 
-    pub async fn flush(&self) {
-        while self.queue.lock().attended {
-            sleep(Duration::from_millis(2)).await;
-        }
-    }
-
     fn take_batch(&self) -> (Vec<LogRow>, Vec<Arc<dyn Waiter>>) {
         let mut queue = self.queue.lock();
-        let mut bytes = 0;
-        let fits = |(row, _): &&Entry| {
+        let (mut bytes, node) = (0, queue.entries.front().map(|(_, waiter)| waiter.node()));
+        let fits = |(row, waiter): &&Entry| {
             bytes += row.updates.len();
-            bytes <= BATCH_BYTES
+            bytes <= BATCH_BYTES && Some(waiter.node()) == node
         };
         let count = queue.entries.iter().take_while(fits).count().max(1).min(queue.entries.len());
         queue.entries.drain(..count).unzip()
@@ -80,7 +76,6 @@ impl Log {
 struct Writer {
     log: Arc<Log>,
     database: Database,
-    node: Incarnation,
     /// Kept, so that a busy API cannot keep keystrokes from the database.
     connection: Option<Connection>,
     failing: bool,
@@ -110,7 +105,7 @@ impl Writer {
             let is_full = !self.log.queue.lock().entries.is_empty();
             next = if is_full { began } else { began + PERIOD };
             self.commit(&rows, &waiters).await;
-            alone = rows.pop().filter(|_| rows.is_empty()).map(|row| LogRow { updates: Vec::new(), ..row });
+            alone = rows.pop().filter(|_| rows.is_empty()).map(|row| LogRow { updates: Default::default(), ..row });
         }
     }
 
@@ -120,13 +115,16 @@ impl Writer {
     }
 
     async fn commit(&mut self, rows: &[LogRow], waiters: &[Arc<dyn Waiter>]) {
+        let Some(node) = waiters.first().map(|waiter| waiter.node()) else { return };
         let mut uncertain = false;
-        match self.write(rows, &mut uncertain).await {
+        match self.write(node, rows, &mut uncertain).await {
             // One bad row must fail only its own document.
             Err(Error::Failed(_) | Error::Duplicate(_)) if rows.len() > 1 => {
                 for (row, waiter) in rows.iter().zip(waiters) {
                     waiter.settled(
-                        self.write(std::slice::from_ref(row), &mut uncertain.clone()).await.map(|()| row.sequence),
+                        self.write(node, std::slice::from_ref(row), &mut uncertain.clone())
+                            .await
+                            .map(|()| row.sequence),
                     );
                 }
             }
@@ -141,10 +139,10 @@ impl Writer {
     }
 
     /// `uncertain` is whether an earlier attempt may have written these rows.
-    async fn write(&mut self, rows: &[LogRow], uncertain: &mut bool) -> Result<(), Error> {
+    async fn write(&mut self, node: Incarnation, rows: &[LogRow], uncertain: &mut bool) -> Result<(), Error> {
         persistently(async |again| {
             *uncertain |= again;
-            let outcome = self.attempt(rows, *uncertain).await;
+            let outcome = self.attempt(node, rows, *uncertain).await;
             match (&outcome, self.failing) {
                 (Err(error @ Error::Unavailable(_)), false) => tracing::warn!("edits are waiting, because {error}"),
                 (Ok(()), true) => tracing::info!("edits are being committed again"),
@@ -156,12 +154,15 @@ impl Writer {
         .await
     }
 
-    async fn attempt(&mut self, rows: &[LogRow], again: bool) -> Result<(), Error> {
+    async fn attempt(&mut self, node: Incarnation, rows: &[LogRow], again: bool) -> Result<(), Error> {
         let mut connection = match self.connection.take() {
             Some(connection) => connection,
             None => self.database.connect().await?,
         };
-        connection.append(self.node, rows, again).await?;
+        let began = Instant::now();
+        connection.append(node, rows, again).await?;
+        metrics::COMMIT_TIME.observe(began.elapsed().as_secs_f64());
+        metrics::ROWS.inc_by(rows.len() as u64);
         self.connection = Some(connection);
         Ok(())
     }

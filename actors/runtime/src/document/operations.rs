@@ -6,6 +6,7 @@
 
 use std::{
     collections::VecDeque,
+    panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -14,31 +15,53 @@ use actix::{ActorFutureExt, AsyncContext, Context, WrapFuture};
 use bytes::Bytes;
 use plenum_cluster::Postage;
 use plenum_objects::{
-    document::{Change, Edit, Frame, Pace, Query, Reading, Workbench},
+    document::{Change, Edit, Frame, Pace, Query, Workbench},
     yjs::Refusal,
 };
 use plenum_persistence::{Error, log::LogRow, receipt::Receipt};
-use plenum_protocol::{Code, Problem, access::Kind, ids::RunId, resources::block::Edited, sync::lib0::Write};
+use plenum_protocol::{
+    Code, Problem,
+    access::Kind,
+    ids::{Incarnation, RunId},
+    resources::block::Edited,
+};
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::task::spawn_blocking;
 
+use tracing::Instrument;
+
 use super::{
-    Identity,
-    actor::{Document, Then},
-    content::Content,
+    Document, Identity, SessionId,
+    actor::soon,
+    content::{Content, framed},
+    holder::{Holder, Then},
 };
-use crate::{Reply, Runtime, persistently};
+use crate::{
+    Runtime,
+    call::{Answer, Reply},
+    persistently,
+};
 
 const FRAME: Duration = Duration::from_millis(35);
 /// A workbench takes many times a replica's memory, so few are kept, and not for long.
 const MOST_BENCHES: usize = 3;
 const BENCH_LIFETIME: Duration = Duration::from_secs(60);
 
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Work {
-    Read(Query, Reply<Reading>),
-    Edit(Edit, Box<Editor>, Reply<Edited>),
+    Read(Query),
+    Edit(Edit, Box<Editor>),
 }
 
+impl Work {
+    /// What it counts for in a mailbox.
+    pub fn bytes(&self) -> usize {
+        if let Self::Edit(edit, _) = self { edit.bytes() } else { 0 }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Editor {
     pub identity: Identity,
     pub run: Option<RunId>,
@@ -47,7 +70,7 @@ pub struct Editor {
 
 #[derive(Default)]
 pub struct Operations {
-    queue: VecDeque<(Work, Postage)>,
+    queue: VecDeque<(Work, Reply, Postage)>,
     /// The postage of the one under way.
     current: Option<Postage>,
     /// The most recently used is last.
@@ -69,7 +92,7 @@ pub struct Worked {
     frames: VecDeque<Frame>,
     edited: Edited,
     editor: Box<Editor>,
-    reply: Reply<Edited>,
+    reply: Reply,
 }
 
 impl Operations {
@@ -88,7 +111,7 @@ impl Operations {
 
     fn take_bench(&mut self, work: &Work) -> Bench {
         let owner =
-            if let Work::Edit(_, editor, _) = work { Some((editor.identity.author.clone(), editor.run)) } else { None };
+            if let Work::Edit(_, editor) = work { Some((editor.identity.author.clone(), editor.run)) } else { None };
         let own = self.benches.iter().rposition(|bench| owner.is_none() || bench.owner == owner);
         match own
             .or_else(|| self.benches.iter().position(|bench| bench.owner.is_none()))
@@ -107,85 +130,127 @@ enum Next {
     Commit(Box<Worked>),
 }
 
-fn work_out(mut bench: Bench, missing: Result<Bytes, Refusal>, work: Work, pace: Pace) -> Next {
-    let caught_up = missing.map_err(|_| Problem::internal()).and_then(|missing| bench.workbench.catch_up(&missing));
-    let is_sound = caught_up.is_ok();
-    match work {
-        Work::Read(query, reply) => drop(reply.send(caught_up.and_then(|()| bench.workbench.read(&query)))),
-        Work::Edit(edit, editor, reply) => match caught_up.and_then(|()| bench.workbench.edit(&edit, pace)) {
+fn work_out(mut bench: Bench, missing: Result<Bytes, Refusal>, work: Work, reply: Reply, pace: Pace) -> Next {
+    let catch_up = || bench.workbench.catch_up(&missing.map_err(|_| Problem::internal())?);
+    if let Err(problem) = survive(catch_up) {
+        reply.send(Err(problem));
+        return Next::Finish(None);
+    }
+    let answer = match work {
+        Work::Read(query) => survive(|| bench.workbench.read(&query)).map(Answer::Reading),
+        Work::Edit(edit, editor) => match survive(|| bench.workbench.edit(&edit, pace)) {
             Ok(Change { frames, edited }) => {
                 return Next::Commit(Box::new(Worked { bench, frames: frames.into(), edited, editor, reply }));
             }
-            Err(problem) => drop(reply.send(Err(problem))),
+            Err(problem) => Err(problem),
         },
-    }
+    };
+    let is_sound = !answer.as_ref().is_err_and(|problem| problem.code == Code::Internal);
+    reply.send(answer);
     Next::Finish(is_sound.then_some(bench))
 }
 
+/// A panic in yrs must reach the caller as an answer, or the call would be made again and again.
+fn survive<T>(work: impl FnOnce() -> Result<T, Problem>) -> Result<T, Problem> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Problem::internal()))
+}
+
 impl Document {
-    pub(super) fn operate(&mut self, work: Work, postage: Postage, context: &mut Context<Self>) {
-        self.operations.queue.push_back((work, postage));
-        self.begin_next(context);
+    /// On a node that is not the holder, `reply` is dropped, and the call is made again.
+    pub(super) fn operate(&mut self, work: Work, reply: Reply, postage: Postage, context: &mut Context<Self>) {
+        if let Some(holder) = self.backing.holder() {
+            holder.operations.queue.push_back((work, reply, postage));
+            self.begin_next(context);
+        }
+    }
+
+    /// The holder, if it is still the one that an operation began under.
+    fn still(&mut self, id: SessionId) -> Option<&mut Holder> {
+        self.backing.holder().filter(|holder| holder.id == id)
     }
 
     fn begin_next(&mut self, context: &mut Context<Self>) {
-        let is_abandoned = |(work, _): &mut (Work, Postage)| match work {
-            Work::Read(_, reply) => reply.is_closed(),
-            Work::Edit(_, _, reply) => reply.is_closed(),
+        let Some(Holder { id, tenure, operations, .. }) =
+            self.backing.holder().filter(|holder| !holder.operations.is_busy())
+        else {
+            return;
         };
-        while self.operations.queue.pop_front_if(is_abandoned).is_some() {}
-        let is_free = !self.operations.is_busy();
-        let Some((work, postage)) = self.operations.queue.pop_front_if(|_| is_free) else { return };
-        self.operations.current = Some(postage);
+        while operations.queue.pop_front_if(|(_, reply, _)| reply.is_abandoned()).is_some() {}
+        let Some((work, reply, postage)) = operations.queue.pop_front() else { return };
+        operations.current = Some(postage);
 
-        let mut bench = self.operations.take_bench(&work);
-        let is_agent = matches!(&work, Work::Edit(_, editor, _) if editor.identity.kind == Kind::Agent);
+        let (id, node, mut bench) = (*id, tenure.node, operations.take_bench(&work));
+        let is_agent = matches!(&work, Work::Edit(_, editor) if editor.identity.kind == Kind::Agent);
         let pace = if is_agent && !self.audience.is_empty() { Pace::Streamed } else { Pace::AtOnce };
         let known = std::mem::replace(&mut bench.known, self.content.replica.state_vector());
-        let missing = move |content: &mut Content| content.missing_from(&known);
+        let (runtime, missing) = (self.runtime.clone(), move |content: &mut Content| content.missing_from(&known));
         self.with_content(self.content.replica.weight(), context, missing, move |this, missing, context| {
-            let working = spawn_blocking(move || work_out(bench, missing, work, pace));
-            context.spawn(working.into_actor(this).map(|next, this, context| match next {
-                Ok(Next::Finish(bench)) => this.finish(bench, context),
-                Ok(Next::Commit(worked)) => this.queue_commit(worked, context),
-                Err(_) => this.finish(None, context),
-            }));
+            let span = reply.span.clone();
+            let working = async move {
+                // A node that was frozen may not know yet that it has been replaced, and must not answer from its old copy.
+                match async { runtime.database.connect().await?.is_member(node).await }.await {
+                    Ok(true) => return spawn_blocking(move || work_out(bench, missing, work, reply, pace)).await.ok(),
+                    Ok(false) => {}
+                    Err(error) => reply.send(Err(error.into())),
+                }
+                None
+            };
+            context.spawn(Box::pin(working.instrument(span)).into_actor(this).map(
+                move |next, this, context| match next {
+                    Some(Next::Commit(worked)) => this.queue_commit(id, worked, context),
+                    Some(Next::Finish(bench)) => this.finish(id, bench, context),
+                    None => this.finish(id, None, context),
+                },
+            ));
         });
     }
 
     /// The edit may rest on people's edits, so those must commit first.
-    fn queue_commit(&mut self, worked: Box<Worked>, context: &mut Context<Self>) {
+    fn queue_commit(&mut self, id: SessionId, worked: Box<Worked>, context: &mut Context<Self>) {
         let bytes = worked.frames.iter().map(|frame| frame.update.len()).sum();
         let only_deletes = worked.frames.iter().all(|frame| frame.update.first() == Some(&0));
-        if only_deletes || self.content.replica.has_room_for(bytes) {
-            self.journal.after_commit(Then::Commit(worked));
-            return self.release(context);
+        if !only_deletes && !self.content.replica.has_room_for(bytes) {
+            worked.reply.send(Err(Code::TooLarge.because(Refusal::DocumentTooLarge.to_string())));
+            self.finish(id, None, context);
+        } else if let Some(holder) = self.still(id) {
+            holder.journal.after_commit(Then::Commit(worked));
+            self.release(context);
         }
-        let _ = worked.reply.send(Err(Code::TooLarge.because(Refusal::DocumentTooLarge.to_string())));
-        self.finish(None, context);
     }
 
-    pub(super) fn commit(&mut self, worked: Worked, context: &mut Context<Self>) {
-        let mut updates = Vec::new();
-        for frame in &worked.frames {
-            updates.bytes(&frame.update);
-        }
-        let row = self.journal.row(worked.editor.identity.author.clone(), worked.editor.run, false, updates);
-        let runtime = self.runtime.clone();
-        let committing = async move { (runtime.commit_edit(row, &worked).await, worked) };
-        context.spawn(committing.into_actor(self).map(|(outcome, worked), this, context| match outcome {
-            Ok(()) => this.play(worked, context),
-            Err(error) => {
-                let _ = worked.reply.send(Err(error.into()));
-                this.finish(None, context);
+    pub(super) fn commit(&mut self, mut worked: Box<Worked>, context: &mut Context<Self>) {
+        let Some(Holder { id, tenure, journal, .. }) = self.backing.holder() else { return };
+        let updates = framed(worked.frames.iter().map(|frame| &frame.update));
+        let row = journal.row(worked.editor.identity.author.clone(), worked.editor.run, false, updates);
+        let (id, tenure, runtime, residence) = (*id, tenure.clone(), self.runtime.clone(), self.residence.clone());
+        worked.reply.begin();
+        // A task of its own, which keeps the tenure and the actor's place until the outcome is known.
+        let committing = actix::spawn(async move {
+            let outcome = runtime.commit_edit(tenure.node, row, &worked).instrument(worked.reply.span.clone()).await;
+            drop((tenure, residence));
+            (outcome, worked)
+        });
+        context.spawn(committing.into_actor(self).map(move |joined, this, context| match joined {
+            Ok((Ok(()), worked)) => this.play(id, worked, context),
+            Ok((Err(error), worked)) => {
+                // After a fence it is unknown whether an earlier attempt committed.
+                if !matches!(error, Error::Fenced) {
+                    worked.reply.send(Err(error.into()));
+                }
+                this.finish(id, None, context);
             }
+            Err(panic) => this.fail(&panic, context),
         }));
     }
 
-    fn play(&mut self, mut worked: Worked, context: &mut Context<Self>) {
-        let Some(Frame { update, caret }) = worked.frames.pop_front() else { return };
+    /// If the shard moves meanwhile, readers get the rest at once from the next holder.
+    fn play(&mut self, id: SessionId, mut worked: Box<Worked>, context: &mut Context<Self>) {
+        let Some(Frame { update, caret }) = self.still(id).and_then(|_| worked.frames.pop_front()) else {
+            worked.reply.send(Ok(Answer::Edited(worked.edited)));
+            return self.finish(id, Some(worked.bench), context);
+        };
         let (bytes, author) = (update.len(), worked.editor.identity.author.clone());
-        let restore = move |content: &mut Content| content.restore(&update.into(), &author);
+        let restore = move |content: &mut Content| content.restore(&update.into(), Some(&author));
         self.with_content(bytes, context, restore, move |this, restored, context| {
             if let Err(refusal) = restored {
                 return this.fail(&refusal, context);
@@ -197,34 +262,33 @@ impl Document {
             this.audience.changed(None);
             this.plan_broadcast(context);
             if worked.frames.is_empty() {
-                let _ = worked.reply.send(Ok(worked.edited));
-                this.finish(Some(worked.bench), context);
+                this.play(id, worked, context);
             } else {
-                context.run_later(FRAME, |this, context| this.play(worked, context));
+                context.run_later(FRAME, move |this, context| this.play(id, worked, context));
             }
         });
     }
 
-    fn finish(&mut self, bench: Option<Bench>, context: &mut Context<Self>) {
-        self.operations.current = None;
-        self.operations.benches.extend(bench.map(|bench| Bench { used: Instant::now(), ..bench }));
-        if self.operations.benches.len() > MOST_BENCHES {
-            let oldest = self.operations.benches.remove(0);
+    fn finish(&mut self, id: SessionId, bench: Option<Bench>, context: &mut Context<Self>) {
+        let Some(Holder { operations, .. }) = self.still(id) else { return };
+        operations.current = None;
+        operations.benches.extend(bench.map(|bench| Bench { used: Instant::now(), ..bench }));
+        if operations.benches.len() > MOST_BENCHES {
+            let oldest = operations.benches.remove(0);
             spawn_blocking(|| drop(oldest));
         }
         self.plan_tick(true, context);
-        self.consider_snapshot(context);
-        // The snapshot may have taken the content to another thread, and this waits for it to come back.
-        context.spawn(actix::fut::ready(()).map(|(), this: &mut Self, context| this.begin_next(context)));
+        soon(context, Self::begin_next);
+        self.consider_compacting(context);
     }
 }
 
 impl Runtime {
     /// Goes on until the outcome is known, since the replica must hold exactly what the log does.
-    async fn commit_edit(&self, row: LogRow, worked: &Worked) -> Result<(), Error> {
+    async fn commit_edit(&self, node: Incarnation, row: LogRow, worked: &Worked) -> Result<(), Error> {
         persistently(async |again| {
             let mut transaction = self.database.begin().await?;
-            match transaction.append(self.node, std::slice::from_ref(&row), false).await {
+            match transaction.append(node, std::slice::from_ref(&row), false).await {
                 // Only this edit was given this sequence number, so the earlier attempt did commit.
                 Err(Error::Duplicate(_)) if again => Ok(()),
                 Err(error) => Err(error),

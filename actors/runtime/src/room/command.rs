@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
+use plenum_cluster::trace;
 use plenum_persistence::{
-    Connection, Error, channel::StoredEvent, log::LogRow, message::NewMessage, receipt::Receipt, run::Transition,
+    Connection, Database, Error, channel::StoredEvent, log::LogRow, message::NewMessage, receipt::Receipt,
+    run::Transition,
 };
 use plenum_protocol::{
-    Problem,
     access::Kind,
     event::Event,
     ids::{ChannelId, DocumentId, DocumentKey, Incarnation, MemberId, RunId, Scoped},
@@ -16,24 +18,31 @@ use plenum_protocol::{
         message::{Message, MessageKind},
         run::Run,
     },
-    sync::lib0::Write,
 };
 
+use serde::{Deserialize, Serialize};
+
 use super::Post;
-use crate::Runtime;
+use crate::document::framed;
 
 const NO_MODEL: &str = "I can't answer yet, because this workspace has no model. An admin can set one in \
     [Settings → Model](/settings/model), or with `plenum model set`. Then mention me again.";
 
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Command {
     Post(Post),
-    CreateDocument { author: MemberId, run: Option<RunId>, title: String, update: Vec<u8> },
+    CreateDocument { author: MemberId, run: Option<RunId>, title: String, update: Bytes },
     RenameDocument { document: DocumentId, title: String },
     ChangeRun { run: RunId, transition: Transition },
     Reply { run: RunId, text: String },
 }
 
 impl Command {
+    /// Whether doing it twice comes to the same as doing it once.
+    pub fn is_repeatable(&self) -> bool {
+        !matches!(self, Self::Post(_) | Self::CreateDocument { .. })
+    }
+
     /// What it counts for in a mailbox.
     pub fn bytes(&self) -> usize {
         match self {
@@ -54,17 +63,18 @@ pub struct Performed {
 }
 
 pub async fn perform(
-    runtime: &Runtime,
+    database: &Database,
+    node: Incarnation,
     channel: &Scoped<ChannelId>,
     command: Command,
     receipt: Option<&Receipt>,
-) -> Result<Performed, Problem> {
-    let transaction = runtime.database.begin_as(runtime.node).await?;
+) -> Result<Performed, Error> {
+    let transaction = database.begin_as(node).await?;
     let mut change = Change { transaction, channel, performed: Performed::default() };
     let result = match command {
         Command::Post(post) => Some(Event::Message { message: change.post(&post, receipt).await? }),
         Command::CreateDocument { author, run, title, update } => {
-            Some(change.create_document(runtime.node, (author, run), &title, &update).await?)
+            Some(change.create_document(node, (author, run), &title, &update).await?)
         }
         Command::RenameDocument { document, title } => {
             let document = change.transaction.rename_document(&channel.workspace.scope(document), title.trim()).await?;
@@ -129,7 +139,8 @@ impl Change<'_> {
                 self.say(NewMessage { kind: MessageKind::Notice, ..plain(agent.id, NO_MODEL) }).await?;
                 continue;
             }
-            let run = self.transaction.queue_run(&self.channel.workspace.scope(agent.id), &message).await?;
+            let run =
+                self.transaction.queue_run(&self.channel.workspace.scope(agent.id), &message, trace::current()).await?;
             self.record(Event::Run { run }).await?;
             self.performed.wakes.push(agent.id);
         }
@@ -144,10 +155,15 @@ impl Change<'_> {
         update: &[u8],
     ) -> Result<Event, Error> {
         let document = self.transaction.insert_document(self.channel, title.trim(), author).await?;
-        let (key, mut updates) = (Arc::new(DocumentKey::of(&self.channel.workspace, document.id)), Vec::new());
-        updates.bytes(update);
-        let row =
-            LogRow { document: key, sequence: 1, author: author.to_string().into(), run, relayed: false, updates };
+        let key = Arc::new(DocumentKey::of(&self.channel.workspace, document.id));
+        let row = LogRow {
+            document: key,
+            sequence: 1,
+            author: author.to_string().into(),
+            run,
+            relayed: false,
+            updates: framed([update]),
+        };
         self.transaction.append(node, &[row], false).await?;
         self.record(Event::Document { document }).await
     }

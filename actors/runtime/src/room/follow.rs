@@ -3,7 +3,6 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use plenum_cluster::Handle;
 use plenum_persistence::channel::StoredEvent;
 use plenum_protocol::{
     Code, Problem,
@@ -12,13 +11,13 @@ use plenum_protocol::{
 };
 use tokio::sync::broadcast::{Receiver, error::RecvError};
 
-use super::{Mail, Notice, Room};
-use crate::{Runtime, ask, persistently};
+use super::feed::{Feed, Notice};
+use crate::{Runtime, persistently};
 
 pub struct Follower {
     runtime: Arc<Runtime>,
     channel: Scoped<ChannelId>,
-    _room: Handle<Room>,
+    _feed: Arc<Feed>,
     notices: Receiver<Arc<Notice>>,
     /// The last event given out.
     position: i64,
@@ -34,8 +33,8 @@ impl Runtime {
         channel: &Scoped<ChannelId>,
         after: Option<i64>,
     ) -> Result<Follower, Problem> {
-        let room = self.room(channel);
-        let notices = ask(room.clone(), 0, Mail::Follow).await?;
+        let feed = self.feed(channel);
+        let notices = feed.notices.subscribe();
         let latest = self.database.connect().await?.last_position(channel).await?;
         let position = after.unwrap_or(latest);
         if !(0..=latest).contains(&position) {
@@ -46,7 +45,7 @@ impl Runtime {
         Ok(Follower {
             runtime,
             channel,
-            _room: room,
+            _feed: feed,
             notices,
             position,
             backlog,

@@ -2,15 +2,18 @@
 //! that makes the change, its events and the runs that it causes, and followers hear of it after the commit.
 
 mod command;
+mod feed;
 mod follow;
 
 use std::sync::Arc;
 
-use actix::{Actor, ActorFutureExt, AsyncContext, Context, Handler, WrapFuture};
+use actix::{Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, WrapFuture};
+pub(crate) use command::Command;
+pub(crate) use feed::Feeds;
 pub use follow::Follower;
-use plenum_cluster::{Handle, Letter, Residence, Resident};
-use plenum_objects::document::import;
-use plenum_persistence::{channel::StoredEvent, receipt::Receipt, run::Transition};
+use plenum_cluster::{Handle, Letter, Residence, Resident, Tenure};
+use plenum_objects::{document::import, yjs::Replica};
+use plenum_persistence::{Error, receipt::Receipt, run::Transition};
 use plenum_protocol::{
     Code, Problem,
     event::Event,
@@ -18,37 +21,31 @@ use plenum_protocol::{
     limits::DOCUMENT_BYTES,
     resources::{document::Document, message::Message, run::Run},
 };
-use tokio::{sync::broadcast, task::spawn_blocking};
+use serde::{Deserialize, Serialize};
+use tokio::task::spawn_blocking;
+use tracing::Instrument;
 
-use self::command::Command;
-use crate::{Reply, Runtime, ask, retire_when_idle};
+use self::{command::Performed, feed::Notice};
+use crate::{
+    Runtime,
+    call::{Answer, Call, Reply},
+    live_under,
+};
 
-/// A follower that falls further behind than this reads from Postgres instead (G9).
-const RECENT_EVENTS: usize = 64;
-
-pub(crate) enum Mail {
-    Command(Command, Option<Receipt>, Reply<Option<Event>>),
-    Follow(Reply<broadcast::Receiver<Arc<Notice>>>),
-    Draft(RunId, String),
-}
-
-/// What followers are sent.
-#[derive(Debug)]
-pub(crate) enum Notice {
-    Stored(StoredEvent),
-    /// An event that is not stored, as JSON.
-    Passing(String),
-    /// A commit's outcome is unknown, so only Postgres can say what is new.
-    Uncertain,
+pub(crate) struct Mail {
+    pub command: Command,
+    pub receipt: Option<Receipt>,
+    pub reply: Reply,
 }
 
 pub(crate) struct Room {
     runtime: Arc<Runtime>,
     residence: Residence<Self>,
-    followers: broadcast::Sender<Arc<Notice>>,
+    tenure: Arc<Tenure>,
 }
 
 impl Resident for Room {
+    const KIND: &str = "room";
     type Key = Scoped<ChannelId>;
     type Mail = Mail;
 }
@@ -57,7 +54,7 @@ impl Actor for Room {
     type Context = Context<Self>;
 
     fn started(&mut self, context: &mut Context<Self>) {
-        retire_when_idle(context, |room| &room.residence);
+        live_under(&self.tenure, self, context, |room| &room.residence);
     }
 }
 
@@ -65,48 +62,45 @@ impl Handler<Letter<Self>> for Room {
     type Result = ();
 
     fn handle(&mut self, Letter { mail, postage }: Letter<Self>, context: &mut Context<Self>) {
-        match mail {
-            Mail::Follow(reply) => drop(reply.send(Ok(self.followers.subscribe()))),
-            Mail::Draft(run, text) => {
-                if let Ok(event) = serde_json::to_string(&Event::Draft { run, text }) {
-                    self.announce(Notice::Passing(event));
-                }
-            }
-            Mail::Command(_, _, reply) if reply.is_closed() => {}
-            Mail::Command(command, receipt, reply) => {
-                let (runtime, channel) = (self.runtime.clone(), self.residence.key().clone());
-                let performing = async move { command::perform(&runtime, &channel, command, receipt.as_ref()).await };
-                context.wait(performing.into_actor(self).map(move |outcome, room, _| {
-                    let _ = reply.send(room.conclude(outcome));
-                    drop(postage);
-                }));
-            }
+        let Mail { command, receipt, mut reply } = mail;
+        if self.tenure.is_ending() {
+            return context.terminate();
+        } else if reply.is_abandoned() {
+            return;
         }
+        reply.begin();
+        let (runtime, channel, node) = (self.runtime.clone(), self.residence.key().clone(), self.tenure.node);
+        let performing =
+            async move { command::perform(&runtime.database, node, &channel, command, receipt.as_ref()).await };
+        context.wait(performing.instrument(reply.span.clone()).into_actor(self).map(move |outcome, room, _| {
+            room.conclude(outcome, reply);
+            drop(postage);
+        }));
     }
 }
 
 impl Room {
-    fn announce(&self, notice: Notice) {
-        let _ = self.followers.send(Arc::new(notice));
-    }
-
-    fn conclude(&self, outcome: Result<command::Performed, Problem>) -> Result<Option<Event>, Problem> {
-        let performed = outcome.inspect_err(|problem| {
-            if problem.code == Code::Unavailable {
-                self.announce(Notice::Uncertain);
+    fn conclude(&self, outcome: Result<Performed, Error>, reply: Reply) {
+        let (feeds, channel) = (&self.runtime.feeds, self.residence.key());
+        match outcome {
+            Ok(Performed { result, events, wakes }) => {
+                events.into_iter().for_each(|event| feeds.announce(channel, Notice::Stored(event)));
+                wakes.into_iter().for_each(|agent| self.runtime.wake_agent(channel.workspace.scope(agent), channel.id));
+                reply.send(Ok(Answer::Event(result.map(Box::new))));
             }
-        })?;
-        performed.events.into_iter().for_each(|event| self.announce(Notice::Stored(event)));
-        let channel = self.residence.key();
-        for agent in performed.wakes {
-            self.runtime.wake_agent(&channel.workspace.scope(agent), channel.id);
+            Err(Error::Fenced) => reply.take_back(),
+            Err(error) => {
+                if matches!(error, Error::Unavailable(_)) {
+                    feeds.announce(channel, Notice::Uncertain);
+                }
+                reply.send(Err(error.into()));
+            }
         }
-        Ok(performed.result)
     }
 }
 
 /// A new message.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Post {
     pub author: MemberId,
     pub text: String,
@@ -121,12 +115,9 @@ pub enum Title {
 }
 
 impl Runtime {
-    fn room(self: &Arc<Self>, channel: &Scoped<ChannelId>) -> Handle<Room> {
-        self.rooms.open(channel, |residence| Room {
-            runtime: self.clone(),
-            residence,
-            followers: broadcast::Sender::new(RECENT_EVENTS),
-        })
+    pub(crate) fn room(self: &Arc<Self>, channel: &Scoped<ChannelId>, tenure: Arc<Tenure>) -> Handle<Room> {
+        let runtime = self.clone();
+        self.rooms.open(channel, None, |residence| Room { runtime, residence, tenure })
     }
 
     async fn command(
@@ -135,7 +126,10 @@ impl Runtime {
         command: Command,
         receipt: Option<Receipt>,
     ) -> Result<Option<Event>, Problem> {
-        ask(self.room(channel), command.bytes(), |reply| Mail::Command(command, receipt, reply)).await
+        match self.call(Call::Command(channel.clone(), command, receipt)).await? {
+            Answer::Event(event) => Ok(event.map(|event| *event)),
+            _ => Err(Problem::internal()),
+        }
     }
 
     pub async fn post(
@@ -159,7 +153,7 @@ impl Runtime {
         receipt: Option<Receipt>,
     ) -> Result<Document, Problem> {
         let imported = spawn_blocking(move || import(&markdown)).await.map_err(|_| Problem::internal())??;
-        if !plenum_objects::yjs::Replica::default().has_room_for(imported.update.len()) {
+        if !Replica::default().has_room_for(imported.update.len()) {
             let why = format!(
                 "This would be over a document's limit of {} MiB. Split it into several.",
                 DOCUMENT_BYTES >> 20
@@ -173,7 +167,7 @@ impl Runtime {
         document_of(
             self.command(
                 channel,
-                Command::CreateDocument { author: by.0, run: by.1, title, update: imported.update },
+                Command::CreateDocument { author: by.0, run: by.1, title, update: imported.update.into() },
                 receipt,
             )
             .await?,
@@ -213,8 +207,7 @@ impl Runtime {
     }
 
     pub(crate) async fn draft(self: &Arc<Self>, channel: &Scoped<ChannelId>, run: RunId, text: String) {
-        let bytes = text.len();
-        let _ = self.room(channel).send(Mail::Draft(run, text), bytes).await;
+        let _ = self.call(Call::Draft(channel.clone(), run, text)).await;
     }
 }
 
