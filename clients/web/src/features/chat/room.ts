@@ -7,6 +7,7 @@ import { queryClient, SESSION_KEY } from '@/api/queryClient';
 import type { ChannelEvent, Message, Run } from '@/api/types';
 import { refreshDocuments, rememberDocument } from '@/features/document/documents';
 import { noticeMember } from '@/features/members/members';
+import { warnOnLeaving } from '@/ui/leaving';
 import { Store } from '@/ui/store';
 import { followEvents } from './stream';
 import {
@@ -50,6 +51,12 @@ export class Room {
 
   constructor(channel: string) {
     this.#channel = channel;
+    const guard = () => {
+      const hasFailed = this.timeline.get().outgoing.some(({ error }) => error);
+      warnOnLeaving(this, hasFailed || this.unsent.get().trim() !== '');
+    };
+    this.timeline.subscribe(guard);
+    this.unsent.subscribe(guard);
   }
 
   /** Keeps the room up to date until the returned function is called. */

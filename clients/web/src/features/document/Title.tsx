@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from 'react';
 import type { Document } from '@/api/types';
 import { isComposing } from '@/ui/keys';
+import { warnOnLeaving } from '@/ui/leaving';
 import { renameDocument, UNTITLED } from './actions';
 
 export const TITLE_ID = 'document-title';
@@ -16,6 +17,12 @@ export function Title({ document, readOnly, focusFirst, onDone }: TitleProps) {
   useEffect(() => {
     if (focusFirst && !window.document.activeElement?.matches('input, textarea')) input.current?.focus();
   }, [focusFirst]);
+
+  const isEdited = draft !== undefined;
+  useEffect(() => {
+    warnOnLeaving(input, isEdited);
+    return () => warnOnLeaving(input, false);
+  }, [isEdited]);
 
   function commit() {
     const title = draft?.trim();
