@@ -39,6 +39,22 @@ const SafeLink = Link.extend({
     });
     return [...(this.parent?.() ?? []), addressThenSpace];
   },
+
+  addKeyboardShortcuts() {
+    return {
+      // Links an address at the end of a line, and leaves the key to whatever handles it next.
+      Enter: ({ editor: { state, view } }) => {
+        const { $from, empty } = state.selection;
+        const before = $from.nodeBefore;
+        if (!empty || $from.parent.type.spec.code || !before?.text || before.marks.length > 0) return false;
+        const match = /(?<=^|\s)(https?:\/\/\S*[^\s.,;:!?)])[.,;:!?)]*$/.exec(before.text);
+        if (!match?.[1]) return false;
+        const from = $from.pos - match[0].length;
+        view.dispatch(state.tr.addMark(from, from + match[1].length, this.type.create({ href: match[1] })));
+        return false;
+      },
+    };
+  },
 }).configure({ autolink: false, markdownLinks: true, openOnClick: false, isAllowedUri: (href) => isSafeLink(href) });
 
 const NumberedList = OrderedList.extend({
@@ -80,7 +96,7 @@ export const schemaExtensions: Extensions = [
   ListItem,
   TaskList,
   TaskItem.configure({ nested: true }),
-  CodeBlock,
+  CodeBlock.configure({ enableTabIndentation: true, tabSize: 2 }),
   HorizontalRule,
   HardBreak,
   Table,

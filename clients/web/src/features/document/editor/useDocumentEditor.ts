@@ -8,6 +8,7 @@ import { useStore } from '@/ui/store';
 import { schemaExtensions } from '../schema';
 import type { LiveDocument } from '../sync/LiveDocument';
 import { carets } from './carets';
+import { MarkdownPaste } from './paste';
 import './editor.css';
 
 const editorProps: EditorProps = {
@@ -29,6 +30,7 @@ export function useDocumentEditor(live: LiveDocument) {
       Collaboration.configure({ document: live.doc, field: 'default' }),
       carets(live.awareness),
       ListKeymap,
+      MarkdownPaste,
       Gapcursor,
       Dropcursor.configure({ color: 'var(--color-accent)', width: 2 }),
       Placeholder.configure({ placeholder: 'Start writing, or ask an agent in the chat…' }),
