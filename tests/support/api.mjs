@@ -27,6 +27,11 @@ export class Caller {
     Object.assign(this, { plenum, token, cookie });
   }
 
+  /** The same caller, at another node of the cluster. */
+  via(node) {
+    return Object.assign(new Caller(node), this, { plenum: node });
+  }
+
   headers() {
     if (this.token) return { authorization: `Bearer ${this.token}` };
     return { origin: this.plenum.url, ...(this.cookie && { cookie: this.cookie }) };

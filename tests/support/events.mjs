@@ -27,7 +27,9 @@ export async function follow(caller, channel, { after, lastEventId, onEvent } = 
   };
   const end = () => (stream.ended = true);
   read(response.body, receive).then(end, end);
-  await stream.next("the stream to catch up", (event) => event.type === "ready");
+  const isReady = () => stream.events.some((event) => event.type === "ready");
+  await until("the stream to catch up", () => isReady() || stream.ended, { state: () => stream.events.slice(-5) });
+  assert.ok(isReady(), "The stream ended before it had caught up.");
   return stream;
 }
 

@@ -1,5 +1,6 @@
 // Clocks and generated inputs for benchmarks.
 
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { withChildren } from "./processes.mjs";
 import { range } from "./wait.mjs";
@@ -24,14 +25,20 @@ export const times = (runs, action) => sample(runs, (run) => timed(() => action(
 
 export const canMeasureCpu = existsSync("/proc/self/stat");
 
-/** Milliseconds of CPU that the server and its Postgres have used, counting children that have ended. */
-export function cpuUsed(plenum) {
-  const ticks = [plenum.process.pid, ...withChildren(plenum.postgres.process.pid)].flatMap((pid) => {
+/** Milliseconds of CPU that the server and its Postgres have used. */
+export const cpuUsed = (plenum) => cpuOf([plenum.process.pid, ...withChildren(plenum.postgres.process.pid)]);
+
+/** Milliseconds of CPU that these processes have used, counting their children that have ended. */
+export function cpuOf(pids) {
+  const ticks = pids.flatMap((pid) => {
     const file = `/proc/${pid}/stat`;
     return existsSync(file) ? readFileSync(file, "utf8").split(") ")[1].split(" ").slice(11, 15) : [];
   });
   return 10 * ticks.reduce((sum, count) => sum + Number(count), 0);
 }
+
+/** A process's resident memory, in megabytes. */
+export const memoryOf = (pid) => Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)])) / 1024;
 
 /** Markdown with this many top-level blocks. Block `n` holds `markOf(n)`, and no other does. */
 export function markdownOf(blocks) {

@@ -113,6 +113,21 @@ export class Plenum {
     return JSON.parse(await output(this.program, ["admin", ...args, "--json"], this.spawnOptions()));
   }
 
+  /** Runs `plenum load` against `nodes`, and gives its figures. Each of `sizes` is one of its flags. */
+  async load(scenario, sizes, nodes = [this]) {
+    const flags = Object.entries(sizes).flatMap(([name, value]) => [`--${name}`, String(value)]);
+    const args = ["load", scenario, "--url", nodes.map((node) => node.url).join(), ...flags, "--json"];
+    return JSON.parse(await output(this.program, args, { ...this.spawnOptions(), timeout: 180_000 }));
+  }
+
+  /** The sum of the samples in /metrics that have this name and these labels, or undefined if there is none. */
+  async metric(name, labels = {}) {
+    const lines = (await (await fetch(`${this.url}/metrics`)).text()).split("\n");
+    const wanted = Object.entries(labels).map(([label, value]) => `${label}="${value}"`);
+    const samples = lines.filter((line) => line.split(/[{ ]/)[0] === name && wanted.every((it) => line.includes(it)));
+    return samples.length ? samples.reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0) : undefined;
+  }
+
   /** Makes a workspace, and gives its owner, who calls with an API token. */
   async owner(workspace = unique("acme")) {
     const email = `ada@${workspace}.example`;

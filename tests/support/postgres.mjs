@@ -1,6 +1,7 @@
 // A real Postgres with fsync on, in a folder and on a port of its own.
 
-import { chownSync } from "node:fs";
+import { chownSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import pg from "pg";
 import { freePort, isRoot, launch, ordinaryUser, output } from "./processes.mjs";
 import { defer, temporaryFolder } from "./scope.mjs";
@@ -17,18 +18,22 @@ export async function query(connection, text, values) {
   }
 }
 
-export async function startPostgres() {
+/** `settings` are more `name=value` pairs. With a `password`, every connection must give it. */
+export async function startPostgres({ settings: more = [], password } = {}) {
   const folder = temporaryFolder();
   const options = { ...ordinaryUser(), cwd: folder };
   if (isRoot) chownSync(folder, options.uid, options.gid);
-  const setup = ["--username=plenum", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"];
-  await output("initdb", ["-D", "data", ...setup], options);
+  const setup = ["--username=plenum", "--encoding=UTF8", "--locale=C", "--no-sync"];
+  if (password) writeFileSync(join(folder, "password"), password);
+  const auth = password ? ["--auth=scram-sha-256", "--pwfile=password"] : ["--auth=trust"];
+  await output("initdb", ["-D", "data", ...setup, ...auth], options);
   const port = await freePort();
   const settings = ["listen_addresses=127.0.0.1", `port=${port}`, "unix_socket_directories=", "fsync=on"];
-  const args = ["-D", "data", ...settings.flatMap((setting) => ["-c", setting])];
+  const args = ["-D", "data", ...[...settings, ...more].flatMap((setting) => ["-c", setting])];
 
   const postgres = {
-    url: `postgres://plenum@127.0.0.1:${port}/postgres`,
+    port,
+    url: `postgres://plenum${password ? `:${password}` : ""}@127.0.0.1:${port}/postgres`,
     sql: (text, values) => query(postgres.url, text, values),
     async start() {
       postgres.process = launch("postgres", args, options);

@@ -54,6 +54,8 @@ provide_web() { install_node_modules clients/web; }
 provide_cargo() { has cargo || lacks "install Rust."; }
 provide_git() { git rev-parse HEAD >/dev/null 2>&1 || lacks "it needs git, and a clone of the repository."; }
 provide_shellcheck() { has shellcheck || install_package shellcheck shellcheck || lacks "install shellcheck."; }
+provide_redis() { has redis-server || install_package redis-server redis || lacks "install Redis, and put redis-server on PATH."; }
+provide_openssl() { has openssl || install_package openssl openssl || lacks "install openssl."; }
 
 find_postgres() {
   has initdb && has postgres && return

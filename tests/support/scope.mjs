@@ -14,8 +14,9 @@ export function defer(end, onExit) {
 
 export async function unwind(depth = 0) {
   while (pending.length > depth) {
-    await pending.at(-1).end();
-    pending.pop();
+    const last = pending.at(-1);
+    await last.end();
+    pending.splice(pending.indexOf(last), 1);
   }
 }
 
