@@ -28,13 +28,13 @@ class Link {
     this.server = createServer({ noDelay: true }, (near) => {
       if (this.#state === "reset") return near.resetAndDestroy();
       const far = connect({ port: target, host: "127.0.0.1", noDelay: true });
-      this.#carry(near, far, (bytes) => bytes);
-      this.#carry(far, near, isRedis ? this.#messageFilter() : (bytes) => bytes);
+      this.#carry(near, far, ["silent"], (bytes) => bytes);
+      this.#carry(far, near, ["silent", "deaf"], isRedis ? this.#messageFilter() : (bytes) => bytes);
     });
   }
 
-  #carry(from, to, filter) {
-    const pass = (action) => (this.#state === "silent" ? this.#held.push(action) : action());
+  #carry(from, to, heldWhile, filter) {
+    const pass = (action) => (heldWhile.includes(this.#state) ? this.#held.push(action) : action());
     this.#sockets.add(from);
     from.on("error", () => {});
     from.on("data", (bytes) => pass(() => to.write(filter(bytes))));
@@ -67,6 +67,11 @@ class Link {
   /** Carries nothing, and tells nobody. As with TCP, what was sent meanwhile arrives when the link heals. */
   silence() {
     this.#state = "silent";
+  }
+
+  /** As `silence`, but only towards the node. */
+  deafen() {
+    this.#state = "deaf";
   }
 
   /** Discards each pub/sub message on its way to the node for which `drops(channel)` is true. */

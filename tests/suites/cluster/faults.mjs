@@ -32,7 +32,11 @@ const ISOLATING = {
   async freeze(_, node, wait) {
     node.freeze();
     await wait();
+    // It wakes to a slow Postgres, so it has time to write before it can learn that it was fenced.
+    node.links.postgres.deafen();
     node.thaw();
+    await sleep(200);
+    node.links.postgres.heal();
   },
   "reset the link to Redis": cut("redis", "reset"),
   "silence the link to Redis": cut("redis", "silence"),

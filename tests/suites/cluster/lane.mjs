@@ -21,11 +21,15 @@ async function prepare(load, model) {
   const hosts = cluster.nodes.filter((node) => node.role !== "gateway");
   const victim = () => load.random.pick(hosts);
   const documents = await Promise.all(hosts.map((node) => cluster.documentOn(node)));
+  // No heir opens these, so only the fence can stop their old holder, and not a clash of sequence numbers.
+  const solitary = cluster.gateways.filter((node) => hosts.includes(node));
+  const own = await Promise.all(solitary.map((node) => cluster.documentOn(node)));
   const [shared, channel] = [await cluster.documentOn(victim()), await cluster.channelOn(victim(), ada)];
   const [operated, written] = [await ada.import("Notes"), await ada.import("Notes")];
   const editing = await editTogether(load, shared);
   return () => [
     ...documents.flatMap((document) => cluster.gateways.map((node) => typeOnce(load, document, node))),
+    ...solitary.map((node, index) => typeOnce(load, own[index], node)),
     typeOnce(load, shared, load.anyGateway()),
     editing(),
     chat(load, channel),

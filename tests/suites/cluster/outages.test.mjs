@@ -70,11 +70,15 @@ for (const [how, [isolate, restore]] of Object.entries(ISOLATIONS)) {
     const [document, incarnation] = [await cluster.documentOn(holder), await holder.incarnation()];
     const assertNoTrespass = await witnessWrites(postgres);
     const own = await openFrames(holder, document);
+    const [solitary, doc] = [await openFrames(holder, await cluster.documentOn(holder)), new Y.Doc()];
+    await solitary.commit(typed(doc, "before"));
     const fault = async () => {
       isolate(holder);
       await cluster.fenced(incarnation);
+      const late = solitary.commit(typed(doc, " late"));
       await cluster.settled([other]);
       restore(holder);
+      await late;
       await cluster.settled();
     };
     const { text } = await typeThrough(fault, document, other, other);
