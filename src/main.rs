@@ -39,7 +39,9 @@ fn main() -> ExitCode {
     let matches = command().get_matches();
     // Each client is an open file, and the usual soft limit is 1,024.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
-    let Err(error) = actix::System::new().block_on(run(&matches)) else { return ExitCode::SUCCESS };
+    let Err(error) = actix::System::with_tokio_rt(plenum_cluster::live_runtime).block_on(run(&matches)) else {
+        return ExitCode::SUCCESS;
+    };
     eprintln!("plenum: {error:#}");
     error.downcast_ref::<Problem>().map_or(1, plenum_cli::exit_code).into()
 }

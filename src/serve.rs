@@ -76,12 +76,16 @@ async fn serve(
     runtime.start(gateway);
     tracing::info!(role = role.as_str(), "serving");
     let _ = io::stdout().write_all(greeting.as_bytes());
-    let was_replaced = tokio::select! {
-        _ = terminate.recv() => false,
-        _ = interrupt.recv() => false,
-        () = cluster.replaced() => true,
-        () = tidy(database) => false,
-    };
+    actix::spawn(tidy(database.clone()));
+    // In a task of its own, since this one is polled whenever the main thread wakes.
+    let was_replaced = actix::spawn(async move {
+        tokio::select! {
+            _ = terminate.recv() => false,
+            _ = interrupt.recv() => false,
+            () = cluster.replaced() => true,
+        }
+    })
+    .await?;
     server.stop().await;
     if was_replaced {
         bail!("another Plenum has started on this database, and has taken over from this one");
@@ -101,7 +105,7 @@ async fn greeting(database: &Database, base_url: &str) -> Result<String> {
     Ok(greeting)
 }
 
-async fn tidy(database: &Database) {
+async fn tidy(database: Database) {
     loop {
         tokio::time::sleep(Duration::from_secs(600)).await;
         let _ = database.delete_expired().await;

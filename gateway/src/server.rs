@@ -43,7 +43,7 @@ impl Server {
     pub fn start(gateway: Arc<Gateway>, listener: TcpListener) -> io::Result<Self> {
         let shared = gateway.clone();
         let service = move || {
-            shared.cluster.offer_thread();
+            shared.cluster.workers.enlist();
             let app = App::new().configure(|config| http::routes(config, &shared)).wrap(http::security_headers());
             let app = app.into_factory().map_err(|error| error.error_response());
             let gateway = shared.clone();

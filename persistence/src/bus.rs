@@ -25,7 +25,11 @@ impl From<RedisError> for BusError {
 #[derive(Clone)]
 pub struct Bus(Client);
 
-pub struct Publisher(MultiplexedConnection);
+pub struct Publisher {
+    /// Redis sends no replies on this one, since each would wake this process for nothing.
+    telling: MultiplexedConnection,
+    asking: MultiplexedConnection,
+}
 
 pub struct Subscription(PubSubStream);
 
@@ -49,21 +53,26 @@ impl Bus {
                 subscriber.subscribe(channel).await?;
             }
             let config = AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(Some(PATIENCE));
-            let mut publisher = self.0.get_multiplexed_async_connection_with_config(&config).await?;
+            let connect = || self.0.get_multiplexed_async_connection_with_config(&config);
+            let (mut telling, mut asking) = (connect().await?, connect().await?);
             // A server that wants a password, and is given none, says so only when it is first used.
-            redis::cmd("PING").exec_async(&mut publisher).await?;
-            Ok((Publisher(publisher), Subscription(subscriber.into_on_message())))
+            redis::cmd("PING").exec_async(&mut asking).await?;
+            redis::cmd("CLIENT").arg("REPLY").arg("OFF").set_no_response(true).exec_async(&mut telling).await?;
+            Ok((Publisher { telling, asking }, Subscription(subscriber.into_on_message())))
         };
         timeout(PATIENCE, connecting).await.map_err(|_| BusError("it did not answer".into()))?
     }
 }
 
 impl Publisher {
-    /// Sends them all in one write. Returns how many subscribers Redis had for each.
-    pub async fn publish(&mut self, messages: impl Iterator<Item = (&str, &[u8])>) -> Result<Vec<u32>, BusError> {
-        let mut pipeline = redis::pipe();
-        messages.for_each(|(channel, message)| _ = pipeline.publish(channel, message));
-        Ok(pipeline.query_async(&mut self.0).await?)
+    /// Does not wait for Redis, and cannot tell whether the message arrived.
+    pub async fn publish(&mut self, channel: &str, message: &[u8]) -> Result<(), BusError> {
+        Ok(redis::cmd("PUBLISH").arg(channel).arg(message).set_no_response(true).exec_async(&mut self.telling).await?)
+    }
+
+    /// Publishes an empty message, and returns whether anyone was subscribed.
+    pub async fn is_heard(&mut self, channel: &str) -> Result<bool, BusError> {
+        Ok(redis::cmd("PUBLISH").arg(channel).arg("").query_async::<u32>(&mut self.asking).await? > 0)
     }
 }
 

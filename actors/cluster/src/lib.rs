@@ -14,22 +14,19 @@ mod metrics;
 mod placement;
 mod switchboard;
 mod tenure;
+mod threads;
 pub mod trace;
 mod transport;
 
 use std::{
-    sync::{
-        Arc, OnceLock,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::{Arc, OnceLock},
     time::Duration,
 };
 
-use actix::{Arbiter, ArbiterHandle};
 use bytes::Bytes;
 pub use directory::{Directory, Residence};
 pub use mailbox::{Budget, Gone, Handle, Letter, Postage, Resident};
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 pub use placement::{Locator, Route, SHARDS, Shard};
 use plenum_persistence::{
     Database, Error,
@@ -38,6 +35,7 @@ use plenum_persistence::{
 use plenum_protocol::ids::Incarnation;
 pub use switchboard::{Line, Listener, decode, encode};
 pub use tenure::Tenure;
+pub use threads::{Arrivals, Threads, live_runtime};
 use tokio::{
     sync::{Notify, watch},
     time::timeout,
@@ -94,15 +92,17 @@ pub struct Cluster {
     leaving: CancellationToken,
     /// The coordinator has stopped: this node has left, or was replaced and cannot come back.
     ended: CancellationToken,
-    threads: RwLock<Vec<ArbiterHandle>>,
-    next_thread: AtomicUsize,
+    /// For sync sockets and documents.
+    pub live: Threads,
+    /// For HTTP, and for all else that may keep a thread busy for a while.
+    pub workers: Threads,
 }
 
 impl Cluster {
     /// With no `bus` this is the only node, and it takes over from any other.
     pub fn new(database: Database, bus: Option<Bus>, role: Role, address: String) -> Arc<Self> {
         metrics::register();
-        let (placement, liveness, host, review, draining, leaving, ended, threads, next_thread) = Default::default();
+        let (placement, liveness, host, review, draining, leaving, ended) = Default::default();
         let switchboard = Switchboard::new(Incarnation::generate());
         Arc::new(Self {
             database,
@@ -117,8 +117,8 @@ impl Cluster {
             draining,
             leaving,
             ended,
-            threads,
-            next_thread,
+            live: Threads::live(),
+            workers: Threads::default(),
         })
     }
 
@@ -169,17 +169,6 @@ impl Cluster {
     /// Opens a line to `shard` on `node`. If that node does not hold it, the listener is told that the line closed unopened.
     pub fn open(&self, node: Incarnation, shard: Shard, opening: &Bytes, listener: Arc<dyn Listener>) -> Line {
         self.switchboard.open(node, shard, opening, listener)
-    }
-
-    /// Offers the calling thread for actors that other nodes start.
-    pub fn offer_thread(&self) {
-        self.threads.write().extend(Arbiter::try_current());
-    }
-
-    pub fn next_thread(&self) -> ArbiterHandle {
-        let threads = self.threads.read();
-        let turn = self.next_thread.fetch_add(1, Ordering::Relaxed);
-        threads.get(turn % threads.len().max(1)).cloned().unwrap_or_else(Arbiter::current)
     }
 
     /// Turns unready and hands over every shard, waiting at most `patience` for their actors to commit.

@@ -17,8 +17,8 @@ const WINDOW: u64 = 1 << 20;
 /// Past this, the link starts afresh and its lines close (G9).
 const QUEUE_BYTES: usize = 3 * UPDATE_BYTES;
 /// A confirmation waits this long for a packet to ride on.
-const CONFIRM_DELAY: Duration = Duration::from_millis(100);
-const RESEND_AFTER: Duration = Duration::from_millis(300);
+const CONFIRM_DELAY: Duration = Duration::from_millis(80);
+const RESEND_AFTER: Duration = Duration::from_millis(130);
 
 #[derive(Default)]
 pub struct Link {
@@ -28,9 +28,11 @@ pub struct Link {
     outgoing: BytesMut,
     confirmed: u64,
     sent: u64,
+    /// Until then, what is unsent may wait.
+    send_at: Option<Instant>,
     resend_at: Option<Instant>,
     /// Since the last time-out nothing has been confirmed, so only one packet is risked at a time.
-    is_probing: bool,
+    pub is_probing: bool,
     /// Received in order, and not yet taken.
     pub incoming: BytesMut,
     received: u64,
@@ -46,9 +48,11 @@ pub struct Link {
 pub struct Reset;
 
 impl Link {
-    pub fn write(&mut self, parts: &[&[u8]], now: Instant) -> Result<(), Reset> {
+    /// What is written goes out by `due`, or with anything that goes sooner.
+    pub fn write(&mut self, parts: &[&[u8]], due: Instant) -> Result<(), Reset> {
+        self.send_at = Some(self.send_at.map_or(due, |at| at.min(due)));
         parts.iter().for_each(|part| self.outgoing.extend_from_slice(part));
-        if self.outgoing.len() > QUEUE_BYTES { Err(self.reset(self.epoch + 1, now)) } else { Ok(()) }
+        if self.outgoing.len() > QUEUE_BYTES { Err(self.reset(self.epoch + 1, due)) } else { Ok(()) }
     }
 
     fn reset(&mut self, epoch: u64, now: Instant) -> Reset {
@@ -58,7 +62,7 @@ impl Link {
 
     /// When [`Self::poll`] next has something to do, if nothing else happens.
     pub fn deadline(&self) -> Option<Instant> {
-        self.resend_at.into_iter().chain(self.tell_at).min()
+        self.resend_at.into_iter().chain(self.tell_at).chain(self.send_at).min()
     }
 
     fn sendable(&self) -> &[u8] {
@@ -68,7 +72,8 @@ impl Link {
     }
 
     pub fn has_packet(&self, now: Instant) -> bool {
-        !self.sendable().is_empty() || self.deadline().is_some_and(|deadline| deadline <= now)
+        (self.send_at.is_none() && !self.sendable().is_empty())
+            || self.deadline().is_some_and(|deadline| deadline <= now)
     }
 
     /// Appends the next packet to `out`, if one is due.
@@ -90,7 +95,7 @@ impl Link {
         if self.sent > self.confirmed {
             self.resend_at.get_or_insert(now + RESEND_AFTER);
         }
-        (self.told, self.tell_at) = (self.received, None);
+        (self.told, self.tell_at, self.send_at) = (self.received, None, None);
         true
     }
 

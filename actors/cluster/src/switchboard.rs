@@ -4,7 +4,11 @@
 //! when the other node is fenced, or when its link starts afresh. This is the one way that actors of
 //! every kind are reached across nodes.
 
-use std::{collections::HashMap, sync::Arc, time::Instant};
+use std::{
+    collections::HashMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use bytes::{Buf, Bytes};
 use parking_lot::Mutex;
@@ -21,6 +25,8 @@ const OPEN: u8 = 0;
 const DATA: u8 = 1;
 const CLOSE: u8 = 2;
 const REFUSE: u8 = 3;
+
+const UNHURRIED: Duration = Duration::from_millis(20);
 
 /// One end's ear. It is called on the thread that reads from Redis, and must not block.
 pub trait Listener: Send + Sync {
@@ -49,18 +55,31 @@ pub struct Line {
 impl Line {
     /// Does nothing if the line has closed.
     pub fn send(&self, message: &[u8]) {
-        self.switchboard.write(self.node, self.id, DATA, &[message]);
+        self.switchboard.write(self.node, self.id, DATA, &[message], Duration::ZERO);
+    }
+
+    /// As [`Self::send`], for a message that may wait a moment to share a packet with the next one.
+    pub fn send_unhurried(&self, message: &[u8]) {
+        self.switchboard.write(self.node, self.id, DATA, &[message], UNHURRIED);
     }
 
     pub(crate) fn refuse(self) {
-        self.switchboard.write(self.node, self.id, REFUSE, &[]);
+        self.switchboard.write(self.node, self.id, REFUSE, &[], Duration::ZERO);
     }
 }
 
 impl Drop for Line {
     fn drop(&mut self) {
-        self.switchboard.write(self.node, self.id, CLOSE, &[]);
+        self.switchboard.write(self.node, self.id, CLOSE, &[], Duration::ZERO);
     }
+}
+
+pub struct Packet {
+    /// `None` for every node.
+    pub to: Option<Incarnation>,
+    pub bytes: Vec<u8>,
+    /// Whether that node has failed to confirm what it was sent before.
+    pub is_overdue: bool,
 }
 
 struct Peer {
@@ -155,11 +174,11 @@ impl Switchboard {
             state.peer(node).lines.insert(id, Some(listener));
             id
         };
-        self.write(node, id, OPEN, &[&shard.0.to_be_bytes(), opening]);
+        self.write(node, id, OPEN, &[&shard.0.to_be_bytes(), opening], Duration::ZERO);
         Line { switchboard: self.clone(), node, id }
     }
 
-    fn write(&self, node: Incarnation, id: u64, kind: u8, parts: &[&[u8]]) {
+    fn write(&self, node: Incarnation, id: u64, kind: u8, parts: &[&[u8]], slack: Duration) {
         let mut state = self.state.lock();
         let Some(peer) = state.peers.get_mut(&node).filter(|peer| peer.lines.contains_key(&id)) else { return };
         let _listener = matches!(kind, CLOSE | REFUSE).then(|| peer.lines.remove(&id));
@@ -167,7 +186,7 @@ impl Switchboard {
         head.number(id).number(parts.iter().map(|part| part.len() as u64).sum());
         let lost = peer
             .link
-            .write(&[&[&head[..]], parts].concat(), Instant::now())
+            .write(&[&[&head[..]], parts].concat(), Instant::now() + slack)
             .err()
             .map(|_| std::mem::take(&mut peer.lines));
         drop(state);
@@ -176,13 +195,13 @@ impl Switchboard {
     }
 
     /// Adds to `packets` all that is due, each after `head`. Returns when more will be.
-    pub fn poll(&self, head: &[u8], packets: &mut Vec<(Option<Incarnation>, Vec<u8>)>) -> Option<Instant> {
+    pub fn poll(&self, head: &[u8], packets: &mut Vec<Packet>) -> Option<Instant> {
         let (mut state, now) = (self.state.lock(), Instant::now());
         for (node, peer) in &mut state.peers {
             while peer.link.has_packet(now) {
                 let mut packet = head.to_vec();
                 peer.link.poll(now, &mut packet);
-                packets.push((Some(*node), packet));
+                packets.push(Packet { to: Some(*node), bytes: packet, is_overdue: peer.link.is_probing });
             }
             metrics::RESENDS.inc_by(std::mem::take(&mut peer.link.resends));
         }

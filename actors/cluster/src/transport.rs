@@ -14,7 +14,7 @@ use plenum_persistence::bus::{Bus, BusError, Publisher, Subscription};
 use plenum_protocol::ids::Incarnation;
 use tokio::time::{sleep, sleep_until};
 
-use crate::{Cluster, Line, Listener, Shard, liveness::BEAT, metrics};
+use crate::{Cluster, Line, Listener, Shard, liveness::BEAT, metrics, switchboard::Packet};
 
 /// Nodes ignore each other's messages unless this is the same.
 const VERSION: u8 = 1;
@@ -31,8 +31,6 @@ const RECONNECT: Duration = Duration::from_millis(100);
 const START_PATIENCE: Duration = Duration::from_secs(3);
 /// A connection on which this many of the node's own heartbeats have not come back is dead.
 const LOST_BEATS: u32 = 4;
-/// A message to Redis costs far more than its bytes, so under load what is to be sent gathers this long.
-const GATHER: Duration = Duration::from_millis(4);
 
 fn channel(node: Incarnation) -> String {
     format!("plenum:node:{node}")
@@ -146,8 +144,9 @@ async fn send(
     unanswered_beats: &Cell<u32>,
 ) -> Result<Infallible, String> {
     let head = |kind: u8| [&[VERSION, kind][..], &me.as_u128().to_be_bytes()].concat();
+    let to_everyone = |kind| Packet { to: None, bytes: head(kind), is_overdue: false };
     let (packet_head, switchboard) = (head(PACKET), &cluster.switchboard);
-    let (mut next_beat, mut channels) = (Instant::now(), HashMap::from([(None, EVERYONE.to_owned())]));
+    let (mut next_beat, mut channels) = (Instant::now(), HashMap::new());
     let mut alarm = pin!(sleep_until(next_beat.into()));
     while switchboard.me() == me {
         let (now, mut packets) = (Instant::now(), Vec::new());
@@ -156,10 +155,10 @@ async fn send(
                 return Err("it has stopped delivering".into());
             }
             next_beat = now + BEAT;
-            packets.push((None, head(if cluster.liveness.lock().is_healthy() { HEARTBEAT } else { AILING })));
-            channels.retain(|node, _| node.is_none());
+            packets.push(to_everyone(if cluster.liveness.lock().is_healthy() { HEARTBEAT } else { AILING }));
+            channels.clear();
         }
-        packets.extend(switchboard.take_news().then(|| (None, head(NEWS))));
+        packets.extend(switchboard.take_news().then(|| to_everyone(NEWS)));
         let deadline = switchboard.poll(&packet_head, &mut packets).map_or(next_beat, |due| due.min(next_beat));
         if packets.is_empty() {
             if alarm.deadline() != deadline.into() {
@@ -173,20 +172,17 @@ async fn send(
             continue;
         }
 
-        packets
-            .iter()
-            .filter_map(|(node, _)| *node)
-            .for_each(|node| _ = channels.entry(Some(node)).or_insert_with(|| channel(node)));
-        let messages = packets.iter().map(|(node, packet)| (channels[node].as_str(), &packet[..]));
-        let receivers = publisher.publish(messages).await.map_err(|error| error.to_string())?;
-        metrics::PUBLISHED.inc_by(packets.len() as u64);
-        // Redis drops a killed node's subscription at once, long before its lease would end.
-        for node in packets.iter().zip(receivers).filter_map(|((node, _), receivers)| node.filter(|_| receivers == 0)) {
-            cluster.liveness.lock().unreachable(node);
-            cluster.review.notify_one();
-        }
-        if packets.iter().map(|(_, packet)| packet.len()).sum::<usize>() < 16 * 1024 {
-            sleep_until((now + GATHER).into()).await;
+        for Packet { to, bytes, is_overdue } in packets {
+            let channel = channels.entry(to).or_insert_with(|| to.map_or(EVERYONE.into(), channel));
+            publisher.publish(channel, &bytes).await.map_err(|error| error.to_string())?;
+            metrics::PUBLISHED.inc();
+            // Redis drops a killed node's subscription at once, long before its lease would end.
+            if let (Some(node), true) = (to, is_overdue)
+                && !publisher.is_heard(channel).await.map_err(|error| error.to_string())?
+            {
+                cluster.liveness.lock().unreachable(node);
+                cluster.review.notify_one();
+            }
         }
     }
     Err("this node has become another".into())

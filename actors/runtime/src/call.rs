@@ -233,7 +233,10 @@ impl Runtime {
             Call::Operate(key, work) => {
                 // A document finds its own tenure, and a call that waits must not keep the shard from moving.
                 drop(tenure);
-                ask(self.document(&key, None), work.bytes(), |reply| document::Mail::Operate(work, reply)).await
+                ask(self.document(&key, Some(self.cluster.live.next())), work.bytes(), |reply| {
+                    document::Mail::Operate(work, reply)
+                })
+                .await
             }
             Call::Command(channel, command, receipt) => {
                 ask(self.room(&channel, tenure), command.bytes(), |reply| room::Mail { command, receipt, reply }).await
@@ -252,7 +255,7 @@ impl Runtime {
 
 impl Host for Runtime {
     fn accept(self: Arc<Self>, opening: &[u8], line: Line) -> Option<Arc<dyn Listener>> {
-        let thread = self.cluster.next_thread();
+        let thread = self.cluster.workers.next();
         Some(match decode(opening)? {
             Opening::Call { call, trace } => until_hangup(&thread, async move || {
                 let span = trace::resume(debug_span!("call from another node", otel.kind = "server"), trace.as_deref());
@@ -263,7 +266,7 @@ impl Host for Runtime {
                 line.send(&encode(&outcome));
             }),
             Opening::FollowDocument(key, known) => {
-                document::accept_follower(self.document(&key, Some(thread)), known, line)
+                document::accept_follower(self.document(&key, Some(self.cluster.live.next())), known, line)
             }
             Opening::FollowRoom(channel) => {
                 until_hangup(&thread, async move || self.feed_another_node(&channel, line).await)

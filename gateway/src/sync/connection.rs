@@ -91,6 +91,12 @@ impl Connection {
         loop {
             let mut batch = None;
             let taken = self.take_messages(inbox, &mut batch).await;
+            // Someone who is opening a document is waiting, and must not be kept waiting.
+            if batch.as_ref().is_some_and(|(_, requests)| {
+                matches!(requests.last(), Some(Request::Update(_) | Request::Awareness(_)))
+            }) {
+                inbox.arrivals.note();
+            }
             if let Err(close) = self.pass_on(&mut batch).await.and(taken) {
                 return Some(close);
             }

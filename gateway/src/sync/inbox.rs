@@ -9,6 +9,7 @@ use std::{
 
 use actix_http::ws::{OpCode, Parser, ProtocolError};
 use bytes::{Bytes, BytesMut};
+use plenum_cluster::Arrivals;
 use tokio::{
     io::{AsyncRead, ReadBuf},
     net::tcp::OwnedReadHalf,
@@ -30,11 +31,12 @@ pub struct Inbox {
     fragments: Option<BytesMut>,
     /// Pays for a large message while it arrives.
     room: Option<Share>,
+    pub arrivals: Arrivals,
 }
 
 impl Inbox {
     pub fn new(reader: OwnedReadHalf, already_read: &[u8]) -> Self {
-        Self { reader, unread: already_read.into(), fragments: None, room: None }
+        Self { reader, unread: already_read.into(), fragments: None, room: None, arrivals: Arrivals::default() }
     }
 
     /// Waits for more bytes. Returns false when the client has gone.

@@ -6,9 +6,9 @@ mod documents;
 mod inbox;
 mod outbox;
 
-use std::sync::Arc;
+use std::{io, sync::Arc};
 
-use actix_codec::Framed;
+use actix_codec::{Framed, FramedParts};
 use actix_http::{Request, RequestHead, h1, header, ws};
 use percent_encoding::percent_decode_str;
 use plenum_cluster::Role;
@@ -18,26 +18,20 @@ use tokio::{io::AsyncWriteExt, net::TcpStream};
 use self::{admission::Admitted, connection::Connection, inbox::Inbox, outbox::Outbox};
 use crate::{Gateway, load};
 
-/// Answers a request to upgrade, and serves the socket until it closes.
-pub fn accept(
-    gateway: Arc<Gateway>,
-    request: Request,
-    framed: Framed<TcpStream, h1::Codec>,
-) -> impl Future<Output = ()> {
-    // In a box and a task apart, so that nothing of the handshake takes up room for the socket's life.
-    Box::pin(async move {
-        let parts = framed.into_parts();
-        let mut stream = parts.io;
-        let admitted = admit(&gateway, request.head()).await;
-        let answer = admitted.as_ref().map_or_else(refusal, |_| acceptance(request.head()));
-        if let (Ok(()), Ok(document)) =
-            (stream.write_all(&[&parts.write_buf, answer.as_bytes()].concat()).await, admitted)
-        {
-            let (reader, writer) = stream.into_split();
+/// Answers a request to upgrade, and hands the socket to a live thread.
+pub async fn accept(gateway: Arc<Gateway>, request: Request, framed: Framed<TcpStream, h1::Codec>) -> io::Result<()> {
+    let FramedParts { io: mut stream, read_buf: already_read, write_buf: unwritten, .. } = framed.into_parts();
+    let admitted = admit(&gateway, request.head()).await;
+    let answer = admitted.as_ref().map_or_else(refusal, |_| acceptance(request.head()));
+    stream.write_all(&[&unwritten, answer.as_bytes()].concat()).await?;
+    let (Ok(document), stream) = (admitted, stream.into_std()?) else { return Ok(()) };
+    gateway.cluster.live.next().spawn_fn(move || {
+        if let Ok((reader, writer)) = TcpStream::from_std(stream).map(TcpStream::into_split) {
             let connection = Connection::new(gateway, Outbox::new(writer), document);
-            actix_web::rt::spawn(connection.serve(Inbox::new(reader, &parts.read_buf)));
+            actix_web::rt::spawn(connection.serve(Inbox::new(reader, &already_read)));
         }
-    })
+    });
+    Ok(())
 }
 
 /// For y-websocket, whose token is in the address, also the one document that the socket is for.

@@ -20,6 +20,7 @@ pub struct Field {
     pub required: bool,
     /// The only values allowed, if there is such a list.
     pub choices: Vec<String>,
+    is_id: bool,
     length: (Option<u64>, Option<u64>),
     range: (Option<i64>, Option<i64>),
 }
@@ -39,6 +40,7 @@ pub fn fields(spec: &Spec) -> Vec<Field> {
             kind: if is_json { FieldKind::Json } else { FieldKind::Text },
             required: schema["required"].as_array().is_some_and(|all| all.iter().any(|one| one == name)),
             choices: choices.filter_map(Value::as_str).map(String::from).collect(),
+            is_id: property["format"] == "uuid",
             length: (property["minLength"].as_u64(), property["maxLength"].as_u64()),
             range: (property["minimum"].as_i64(), property["maximum"].as_i64()),
         }
@@ -63,6 +65,9 @@ impl Field {
             Some(Value::String(text)) => match (self.length, text.chars().count() as u64) {
                 _ if text.contains('\0') => {
                     refuse(Code::Invalid, "holds a NUL character, so it is not plain text".into())
+                }
+                _ if self.is_id && text.parse::<uuid::Uuid>().is_err() => {
+                    refuse(Code::Invalid, "must be an id, such as a list gives".into())
                 }
                 ((Some(1), _), _) if text.trim().is_empty() => refuse(Code::Invalid, "must not be empty".into()),
                 ((Some(least), _), length) if length < least => {

@@ -34,6 +34,9 @@ records! {
     Edited {
         /// The blocks that the edit made or changed, in order.
         blocks: Vec<OutlineEntry>,
+        /// Present if someone removed or moved part of an agent's edit while it was streaming in.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        warning: Option<String>,
     }
 }
 

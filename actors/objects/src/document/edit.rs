@@ -72,7 +72,10 @@ impl Workbench {
         let frames = pen.finish(pace);
         let txn = self.doc.transact();
         let touched = self.blocks(&txn).skip_while(|block| block.index < first).take(count);
-        Ok(Change { frames, edited: Edited { blocks: touched.map(|block| block.entry(&txn)).collect() } })
+        Ok(Change {
+            frames,
+            edited: Edited { blocks: touched.map(|block| block.entry(&txn)).collect(), warning: None },
+        })
     }
 
     fn insertion_point(&self, after: Option<&str>, txn: &impl ReadTxn) -> Result<u32, Problem> {

@@ -41,7 +41,7 @@ fn swap(find: &str, replace: &str) -> Edit {
 }
 
 const RICH: &str = "---\ntitle: Plan\n---\n\n# Plan 👩‍👩‍👧\n\nSome **bold *and italic***, ~~gone~~, [`code`](https://example.com/?a=1&b=2 \"Title\") \
-and 2 * 3 in snake_case.[^1]\\\nA second line ![alt](a.png)\n\n> Quoted\n>\n> - 世界\n\n- one\n  1. inner\n  2. more\n- two\n\n\
+and 2 * 3 in snake_case.[^1]\\\nA second line ![alt](a.png)\n\n<!-- hidden -->\n\n> [!NOTE]\n>\n> Quoted\n>\n> - 世界\n\n- one\n  1. inner\n  2. more\n- two\n\n\
 * another list\n\n3. three\n\n- [x] done\n- [ ] open\n\n```rust\nfn main() {}\n\n```\n\n---\n\n\
 | A | B |\n| :-- | --: |\n| `a\\|b` | x<br>y |\n\n[^1]: Note\n";
 
@@ -49,6 +49,7 @@ and 2 * 3 in snake_case.[^1]\\\nA second line ![alt](a.png)\n\n> Quoted\n>\n> - 
 fn markdown_comes_back_as_it_went_in_however_it_was_saved() {
     assert_eq!(export(&open(RICH).0), RICH);
     assert_eq!(export(&open(&format!("\u{feff}{}", RICH.replace('\n', "\r\n"))).0), RICH);
+    assert_eq!(export(&open("> [!NOTE]\n> hi").0), "> [!NOTE]\n>\n> hi\n");
     assert_eq!(import(RICH).unwrap().heading.as_deref(), Some("Plan 👩‍👩‍👧"));
 }
 
@@ -165,4 +166,17 @@ fn deleting_takes_only_the_blocks_named() {
 #[test]
 fn nesting_past_the_limit_is_refused() {
     assert_eq!(import(&">".repeat(100_000)).err().map(|problem| problem.code), Some(Code::TooLarge));
+}
+
+#[test]
+fn cells_stay_in_their_columns_beside_a_merged_one() {
+    let cell = |text: &str, rows: i32| {
+        let mut paragraph = Node::new("paragraph");
+        paragraph.push_text(text, &Marks::default());
+        Child::Node(Node { children: vec![paragraph.into()], ..Node::new("tableCell").with("rowspan", rows) })
+    };
+    let row = |children| Child::Node(Node { children, ..Node::new("tableRow") });
+    let table =
+        Node { children: vec![row(vec![cell("r", 2), cell("a", 1)]), row(vec![cell("b", 1)])], ..Node::new("table") };
+    assert_eq!(markdown::write_block(&table), "| r | a |\n| --- | --- |\n|  | b |");
 }

@@ -115,6 +115,11 @@ impl Replica {
         self.strands.get(&client).map_or(0, |strand| strand.end)
     }
 
+    /// How much of what `client` wrote has been deleted.
+    pub fn deleted_of(&self, client: u64) -> usize {
+        self.strands.get(&client).map_or(0, |strand| strand.deleted.iter().map(|range| range.len()).sum())
+    }
+
     pub fn state_vector(&self) -> Vec<u8> {
         let mut out = Vec::new();
         out.number(self.strands.len() as u64);

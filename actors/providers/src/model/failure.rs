@@ -40,7 +40,7 @@ impl Failure {
         let out_of_credit = body["error"]["code"] == "insufficient_quota";
         let (what, passing) = match status {
             300..=399 => ("The model's address redirects, and Plenum does not follow redirects", false),
-            401 | 403 => ("The model refused the key. Check it in Settings", false),
+            401 | 403 => ("The model refused the key, or needs one. Check it in Settings", false),
             404 => ("The model was not found. Check its name and address in Settings", false),
             429 if out_of_credit => ("The model's account is out of credit", false),
             429 => ("The model is rate-limited", true),

@@ -173,7 +173,7 @@ async fn called_off(runtime: &Runtime, run: Scoped<RunId>, bell: &Bell) {
 
 impl Runtime {
     pub(crate) fn agent(self: &Arc<Self>, agent: &Scoped<MemberId>, tenure: Arc<Tenure>) -> Handle<Agent> {
-        let (runtime, thread) = (self.clone(), self.cluster.next_thread());
+        let (runtime, thread) = (self.clone(), self.cluster.workers.next());
         self.agents.open(agent, Some(thread), |residence| Agent {
             runtime,
             residence,

@@ -17,7 +17,7 @@ use super::{Identity, Peer, SessionId, presence::Presences, wire::Wire};
 /// Below this many readers, a change goes out at once.
 const CROWD: usize = 16;
 /// In a crowd, the time between broadcasts for each reader, and at most.
-const PAUSE_PER_READER: Duration = Duration::from_micros(100);
+const PAUSE_PER_READER: Duration = Duration::from_micros(50);
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 
 /// Tells its peer when it is dropped, so a client hears of it however the actor ends, a panic included.
@@ -101,7 +101,10 @@ impl Audience {
     }
 
     pub fn tell(&self, id: SessionId, message: &Wire) {
-        self.lines.iter().filter(|(known, _)| *known == id).for_each(|(_, line)| line.send(&encode(message)));
+        self.lines.iter().filter(|(known, _)| *known == id).for_each(|(_, line)| match message {
+            Wire::Committed(_) => line.send_unhurried(&encode(message)),
+            _ => line.send(&encode(message)),
+        });
     }
 
     /// Closes one line, or all.

@@ -10,13 +10,13 @@ use plenum_persistence::{Connection, Database, Error, log::LogRow};
 use plenum_protocol::ids::Incarnation;
 use tokio::{
     sync::{Notify, Semaphore, SemaphorePermit},
-    time::{Instant, sleep_until},
+    time::{Instant, timeout_at},
 };
 
 use crate::{metrics, persistently};
 
 /// A commit costs as much as some fifty rows, so a busy node commits only this often.
-const PERIOD: Duration = Duration::from_millis(25);
+const PERIOD: Duration = Duration::from_millis(40);
 const BATCH_BYTES: usize = 8 << 20;
 
 /// Whoever waits for a document's rows.
@@ -32,6 +32,7 @@ type Entry = (LogRow, Arc<dyn Waiter>);
 pub struct Log {
     queue: Mutex<Queue>,
     arrived: Notify,
+    hurried: Notify,
     snapshots: Semaphore,
 }
 
@@ -44,7 +45,12 @@ struct Queue {
 
 impl Log {
     pub fn start(database: Database) -> Arc<Self> {
-        let log = Arc::new(Self { queue: Mutex::default(), arrived: Notify::new(), snapshots: Semaphore::new(2) });
+        let log = Arc::new(Self {
+            queue: Mutex::default(),
+            arrived: Notify::new(),
+            hurried: Notify::new(),
+            snapshots: Semaphore::new(2),
+        });
         actix::spawn(Writer { log: log.clone(), database, connection: None, failing: false }.run());
         log
     }
@@ -55,6 +61,11 @@ impl Log {
         if !std::mem::replace(&mut queue.attended, true) {
             self.arrived.notify_one();
         }
+    }
+
+    /// Has what is waiting commit now, because an operation waits for it.
+    pub fn hurry(&self) {
+        self.hurried.notify_waiters();
     }
 
     pub async fn snapshot_turn(&self) -> Option<SemaphorePermit<'_>> {
@@ -98,7 +109,7 @@ impl Writer {
             // Waiting gathers nothing from a lone writer who sends an edit only when the last is acknowledged.
             let is_lone = was_idle && alone.take().is_some_and(|last| self.is_only_writer(&last));
             if !is_lone && next > Instant::now() {
-                sleep_until(next).await;
+                let _ = timeout_at(next, self.log.hurried.notified()).await;
             }
             let began = Instant::now();
             let (mut rows, waiters) = self.log.take_batch();

@@ -47,6 +47,8 @@ const FRAME: Duration = Duration::from_millis(35);
 /// A workbench takes many times a replica's memory, so few are kept, and not for long.
 const MOST_BENCHES: usize = 3;
 const BENCH_LIFETIME: Duration = Duration::from_secs(60);
+const DISTURBED: &str = "Someone changed this text while it was being written, so part of it may be missing or out of order. \
+    Read the document again, and mend it while keeping what they wrote.";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Work {
@@ -90,6 +92,8 @@ struct Bench {
 pub struct Worked {
     bench: Bench,
     frames: VecDeque<Frame>,
+    /// How much of its client's content was deleted once its first frame had made its own deletions.
+    deleted: Option<usize>,
     edited: Edited,
     editor: Box<Editor>,
     reply: Reply,
@@ -140,7 +144,14 @@ fn work_out(mut bench: Bench, missing: Result<Bytes, Refusal>, work: Work, reply
         Work::Read(query) => survive(|| bench.workbench.read(&query)).map(Answer::Reading),
         Work::Edit(edit, editor) => match survive(|| bench.workbench.edit(&edit, pace)) {
             Ok(Change { frames, edited }) => {
-                return Next::Commit(Box::new(Worked { bench, frames: frames.into(), edited, editor, reply }));
+                return Next::Commit(Box::new(Worked {
+                    bench,
+                    frames: frames.into(),
+                    deleted: None,
+                    edited,
+                    editor,
+                    reply,
+                }));
             }
             Err(problem) => Err(problem),
         },
@@ -214,6 +225,7 @@ impl Document {
             self.finish(id, None, context);
         } else if let Some(holder) = self.still(id) {
             holder.journal.after_commit(Then::Commit(worked));
+            self.runtime.log.hurry();
             self.release(context);
         }
     }
@@ -255,14 +267,19 @@ impl Document {
             if let Err(refusal) = restored {
                 return this.fail(&refusal, context);
             }
-            let identity = &worked.editor.identity;
+            let (identity, client) = (&worked.editor.identity, worked.bench.workbench.client());
+            let deleted = this.content.replica.deleted_of(client);
+            if deleted > *worked.deleted.get_or_insert(deleted) {
+                worked.edited.warning = Some(DISTURBED.into());
+            }
             if let (Some(caret), Kind::Agent) = (caret, identity.kind) {
-                this.audience.presences.point(worked.bench.workbench.client(), identity, json!(caret), Instant::now());
+                this.audience.presences.point(client, identity, json!(caret), Instant::now());
             }
             this.audience.changed(None);
             this.plan_broadcast(context);
-            if worked.frames.is_empty() {
-                this.play(id, worked, context);
+            // Someone who splits or restyles a half-written block would take only that half with them.
+            if worked.frames.is_empty() || this.audience.presences.is_anyone_within(client) {
+                soon(context, move |this, context| this.play(id, worked, context));
             } else {
                 context.run_later(FRAME, move |this, context| this.play(id, worked, context));
             }

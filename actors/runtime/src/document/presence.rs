@@ -126,6 +126,14 @@ impl Presences {
         }
     }
 
+    /// Whether a person's caret is in something that `client` wrote. Carets name it by its number.
+    pub fn is_anyone_within(&self, client: u64) -> bool {
+        let number = client.to_string();
+        self.by_client
+            .values()
+            .any(|it| it.origin != Origin::Agent && it.state.as_ref().is_some_and(|state| state.contains(&number)))
+    }
+
     pub fn leave(&mut self, session: SessionId, now: Instant) {
         self.remove(now, |presence| presence.origin == Origin::Session(session));
     }

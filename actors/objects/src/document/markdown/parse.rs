@@ -6,7 +6,7 @@ use std::sync::Arc;
 use plenum_protocol::{Code, Problem};
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 
-use super::FRONT_MATTER;
+use super::{FRONT_MATTER, RAW_HTML};
 use crate::document::node::{Child, Link, Marks, Node};
 
 /// Blocks inside blocks. A list level counts twice: the list and its item.
@@ -91,6 +91,10 @@ impl Builder {
             Event::Code(text) => self.text(&text, true),
             Event::InlineHtml(html) => self.html(&html),
             Event::FootnoteReference(label) => self.text(&format!("[^{label}]"), false),
+            Event::SoftBreak if self.is_after_alert() => {
+                self.close();
+                self.open(Node::new("paragraph"));
+            }
             Event::SoftBreak => self.text(" ", false),
             Event::HardBreak => self.inline().children.push(Node::new("hardBreak").into()),
             Event::Rule => {
@@ -108,7 +112,7 @@ impl Builder {
             Tag::BlockQuote(_) => Node::new("blockquote"),
             Tag::CodeBlock(CodeBlockKind::Fenced(info)) => Node::new("codeBlock").with("language", info.trim()),
             Tag::CodeBlock(CodeBlockKind::Indented) => Node::new("codeBlock"),
-            Tag::HtmlBlock => Node::new("codeBlock").with("language", "html"),
+            Tag::HtmlBlock => Node::new("codeBlock").with("language", RAW_HTML),
             Tag::List(Some(start)) => Node::new("orderedList").with("start", start as i32),
             Tag::List(None) => Node::new("bulletList"),
             Tag::Item => Node::new("listItem"),
@@ -180,6 +184,15 @@ impl Builder {
             _ => return self.text(html, false),
         };
         if html.starts_with("</") { self.end_emphasis(which) } else { self.emphasis[which] += 1 }
+    }
+
+    /// GitHub shows a quote that begins `[!NOTE]` as an alert only if that has a line to itself.
+    fn is_after_alert(&self) -> bool {
+        let [.., quote, paragraph] = &self.open[..] else { return false };
+        let [Child::Text(spans)] = &paragraph.children[..] else { return false };
+        let kind =
+            spans.last().and_then(|span| span.text.strip_prefix("[!")?.strip_suffix(']')).filter(|_| spans.len() == 1);
+        &*quote.tag == "blockquote" && kind.is_some_and(|kind| kind.bytes().all(|letter| letter.is_ascii_alphabetic()))
     }
 
     fn cell(&self) -> Node {

@@ -4,11 +4,11 @@ use std::borrow::Borrow;
 
 use yrs::Any;
 
-use super::{inline, is_front_matter};
+use super::{RAW_HTML, inline, is_front_matter, parse};
 use crate::document::node::Node;
 
-/// The widest that a merged cell is written.
-const MOST_COLUMNS: i64 = 64;
+/// The most rows or columns that one merged cell is taken to cover.
+const WIDEST_SPAN: i64 = 64;
 
 /// A whole document.
 pub fn write(blocks: impl Iterator<Item = Node>) -> String {
@@ -56,6 +56,7 @@ fn block(node: &Node, alternate: bool) -> String {
                 .map_or(text.clone(), |start| format!("{}\\#", start.strip_suffix('\\').unwrap_or(start)));
             format!("{} {text}", "#".repeat(node.heading_level().unwrap_or(1).into())).trim_end().into()
         }
+        "codeBlock" if is_raw_html(node) => code_of(node),
         "codeBlock" => {
             let (code, language) = (code_of(node), node.text_attribute("language").replace(['`', '\n'], ""));
             let fence = "`".repeat(inline::longest_run(&code, '`').max(2) + 1);
@@ -71,6 +72,13 @@ fn block(node: &Node, alternate: bool) -> String {
         }
         _ => inline::write(node, false),
     }
+}
+
+/// It may have been edited into something that would swallow the blocks after it.
+fn is_raw_html(node: &Node) -> bool {
+    let stands_alone =
+        || parse(&format!("{}\n\nnext", code_of(node))).is_ok_and(|read| read.len() == 2 && read[0] == *node);
+    node.text_attribute("language") == RAW_HTML && stands_alone()
 }
 
 fn code_of(node: &Node) -> String {
@@ -107,25 +115,42 @@ fn indent(text: &str, first: &str, rest: &str) -> String {
     text.trim_end_matches('\n').split('\n').enumerate().map(line).collect::<Vec<_>>().join("\n")
 }
 
+/// Markdown has no merged cells, so the places that one covers are left empty.
 fn table(table: &Node) -> String {
-    let columns = |cell: &Node| cell.number("colspan").unwrap_or(1).clamp(1, MOST_COLUMNS) as usize;
-    let cells = |row: &Node, text: &dyn Fn(&Node) -> String, filler: &str| -> Vec<String> {
-        let spanned = |cell| std::iter::once(text(cell)).chain(vec![filler.to_owned(); columns(cell) - 1]);
-        row.nodes().flat_map(spanned).collect()
+    let span = |cell: &Node, name| cell.number(name).unwrap_or(1).clamp(1, WIDEST_SPAN) as usize;
+    let height = table.nodes().count();
+    let mut grid: Vec<Vec<Option<&Node>>> = vec![Vec::new(); height];
+    let covered = Node::new("tableCell");
+    for (top, row) in table.nodes().enumerate() {
+        let mut left = 0;
+        for cell in row.nodes() {
+            left += grid[top].iter().skip(left).take_while(|place| place.is_some()).count();
+            let right = left + span(cell, "colspan");
+            for places in &mut grid[top..height.min(top + span(cell, "rowspan"))] {
+                places.resize(places.len().max(right), None);
+                places[left..right].fill(Some(&covered));
+            }
+            grid[top][left] = Some(cell);
+        }
+    }
+    let width = grid.iter().map(Vec::len).max().unwrap_or(0);
+    let line = |places: &[Option<&Node>], width: usize, text: fn(&Node) -> String| {
+        let cells = (0..width).map(|column| text(places.get(column).copied().flatten().unwrap_or(&covered)));
+        format!("| {} |", cells.collect::<Vec<_>>().join(" | "))
     };
-    let rule = |cell: &Node| match cell.text_attribute("align") {
-        "left" => ":--".into(),
-        "center" => ":-:".into(),
-        "right" => "--:".into(),
-        _ => "---".into(),
-    };
-    let Some(head) = table.nodes().next() else { return String::new() };
-    let mut rows: Vec<Vec<String>> = table.nodes().map(|row| cells(row, &cell_text, "")).collect();
-    let width = rows.iter().map(Vec::len).max().unwrap_or(0);
-    rows.insert(1, cells(head, &rule, "---"));
-    rows[0].resize(width, String::new());
-    rows[1].resize(width, "---".into());
-    rows.iter().map(|row| format!("| {} |", row.join(" | "))).collect::<Vec<_>>().join("\n")
+    let Some((head, body)) = grid.split_first() else { return String::new() };
+    let body = body.iter().map(|places| line(places, places.len(), cell_text));
+    [line(head, width, cell_text), line(head, width, rule)].into_iter().chain(body).collect::<Vec<_>>().join("\n")
+}
+
+fn rule(cell: &Node) -> String {
+    match cell.text_attribute("align") {
+        "left" => ":--",
+        "center" => ":-:",
+        "right" => "--:",
+        _ => "---",
+    }
+    .into()
 }
 
 /// A cell is one line, whatever blocks it holds.
