@@ -112,15 +112,12 @@ impl ServerCertVerifier for Verifier {
         _: &[u8],
         now: UnixTime,
     ) -> Checked<ServerCertVerified> {
-        match &self.roots {
-            Some(roots) => {
-                let parsed = ParsedCertificate::try_from(certificate)?;
-                verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, self.algorithms.all)?;
-                if self.checks_name {
-                    verify_server_name(&parsed, name)?;
-                }
+        if let Some(roots) = &self.roots {
+            let parsed = ParsedCertificate::try_from(certificate)?;
+            verify_server_cert_signed_by_trust_anchor(&parsed, roots, intermediates, now, self.algorithms.all)?;
+            if self.checks_name {
+                verify_server_name(&parsed, name)?;
             }
-            None => {}
         }
         Ok(ServerCertVerified::assertion())
     }

@@ -82,11 +82,13 @@ pub struct Packet {
     pub is_overdue: bool,
 }
 
+/// A line that is still being accepted has no listener.
+type Ear = Option<Arc<dyn Listener>>;
+
 struct Peer {
     link: Link,
     since: Instant,
-    /// A line that is still being accepted has no listener.
-    lines: HashMap<u64, Option<Arc<dyn Listener>>>,
+    lines: HashMap<u64, Ear>,
 }
 
 struct State {
@@ -116,7 +118,7 @@ pub struct Switchboard {
 /// Takes a line's opening, and gives its listener.
 pub type Accept<'a> = &'a dyn Fn(Shard, &[u8], Line) -> Option<Arc<dyn Listener>>;
 
-fn close_all(lines: impl IntoIterator<Item = (u64, Option<Arc<dyn Listener>>)>) {
+fn close_all(lines: impl IntoIterator<Item = (u64, Ear)>) {
     lines.into_iter().filter_map(|(_, listener)| listener).for_each(|listener| listener.closed(false));
 }
 
@@ -232,7 +234,7 @@ impl Switchboard {
         Ok(())
     }
 
-    fn next_frame(&self, node: Incarnation) -> Option<(u8, u64, Bytes, Option<Arc<dyn Listener>>)> {
+    fn next_frame(&self, node: Incarnation) -> Option<(u8, u64, Bytes, Ear)> {
         let mut state = self.state.lock();
         let Peer { link, lines, .. } = state.peers.get_mut(&node)?;
         let mut reader = Reader(&link.incoming);

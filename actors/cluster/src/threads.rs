@@ -18,6 +18,7 @@ use parking_lot::RwLock;
 const BURST: Duration = Duration::from_micros(250);
 /// A source that was quiet this long is not waiting for an answer to go on, so lingering does not slow it.
 const QUIET: Duration = Duration::from_millis(20);
+const MOMENT: Duration = Duration::from_micros(40);
 const WINDOW: Duration = Duration::from_millis(100);
 /// The time between wake-ups for each such arrival in a window, and at most.
 const PERIOD_PER_ARRIVAL: Duration = Duration::from_micros(20);
@@ -38,11 +39,15 @@ thread_local! {
 }
 
 /// One source of work on a live thread, such as a socket.
-pub struct Arrivals(Instant);
+pub struct Arrivals {
+    last: Instant,
+    /// Whether its last message came right after the one before.
+    came_close: bool,
+}
 
 impl Default for Arrivals {
     fn default() -> Self {
-        Self(Instant::now())
+        Self { last: Instant::now(), came_close: false }
     }
 }
 
@@ -50,7 +55,8 @@ impl Arrivals {
     /// Call this each time that the source has sent something.
     pub fn note(&mut self) {
         let (now, mut pace) = (Instant::now(), PACE.get());
-        let gap = now - std::mem::replace(&mut self.0, now);
+        let gap = now - std::mem::replace(&mut self.last, now);
+        self.came_close = gap < 2 * BURST;
         pace.arrivals += u32::from(gap > QUIET);
         if now - pace.window_began > WINDOW {
             let period = (PERIOD_PER_ARRIVAL * pace.arrivals).mul_f32(WINDOW.div_duration_f32(now - pace.window_began));
@@ -58,10 +64,26 @@ impl Arrivals {
         }
         if pace.period >= SHORTEST_PERIOD {
             pace.linger_until.get_or_insert(now + pace.period);
-        } else if gap < 2 * BURST {
+        } else if self.came_close {
             pace.linger_until.get_or_insert(now + BURST);
         }
         PACE.set(pace);
+    }
+
+    pub fn came_close(&self) -> bool {
+        self.came_close
+    }
+
+    /// Gives a source that has just broken a silence a moment to send its next message, unless the thread
+    /// is too busy to stand still. A timer cannot wait so briefly. Returns whether it did.
+    pub async fn allow_a_moment(&self) -> bool {
+        let can_wait = self.last.elapsed() > QUIET && PACE.get().period < SHORTEST_PERIOD;
+        if can_wait {
+            std::thread::sleep(MOMENT);
+            // The runtime looks for ready sockets before it comes back.
+            tokio::task::yield_now().await;
+        }
+        can_wait
     }
 }
 

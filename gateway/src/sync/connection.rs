@@ -88,14 +88,23 @@ impl Connection {
 
     /// Returns why the socket should close, or `None` if the client has gone.
     async fn read(&self, inbox: &mut Inbox) -> Option<Close> {
+        // An editor sends a key and then its caret. Taken together, they cost each reader one write, not two.
+        let mut caret_follows = false;
         loop {
             let mut batch = None;
-            let taken = self.take_messages(inbox, &mut batch).await;
-            // Someone who is opening a document is waiting, and must not be kept waiting.
-            if batch.as_ref().is_some_and(|(_, requests)| {
-                matches!(requests.last(), Some(Request::Update(_) | Request::Awareness(_)))
-            }) {
+            let mut taken = self.take_messages(inbox, &mut batch).await;
+            if caret_follows
+                && taken.is_ok()
+                && matches!(requests(&batch), [Request::Update(_)])
+                && inbox.arrivals.allow_a_moment().await
+            {
+                caret_follows = inbox.fill_now();
+                taken = self.take_messages(inbox, &mut batch).await;
+            }
+            // Not for someone who is opening a document, and waits for the answer.
+            if matches!(requests(&batch), [.., Request::Update(_) | Request::Awareness(_)]) {
                 inbox.arrivals.note();
+                caret_follows |= matches!(requests(&batch), [Request::Awareness(_)]) && inbox.arrivals.came_close();
             }
             if let Err(close) = self.pass_on(&mut batch).await.and(taken) {
                 return Some(close);
@@ -249,6 +258,10 @@ impl Connection {
             open.link.send(&[Outgoing::Awareness(&Bytes::from_static(awareness::EMPTY))]);
         }
     }
+}
+
+fn requests(batch: &Batch) -> &[Request] {
+    batch.as_ref().map_or(&[], |(_, requests)| requests)
 }
 
 fn renewal(expires: Instant, renews: bool) -> Option<Instant> {

@@ -4,7 +4,7 @@ use std::{
     cell::RefCell,
     future::poll_fn,
     pin::Pin,
-    task::{Poll, ready},
+    task::{Context, Poll, Waker, ready},
 };
 
 use actix_http::ws::{OpCode, Parser, ProtocolError};
@@ -41,23 +41,29 @@ impl Inbox {
 
     /// Waits for more bytes. Returns false when the client has gone.
     pub async fn fill(&mut self) -> bool {
-        if self.unread.is_empty() {
-            self.unread = BytesMut::new();
-        }
-        let read = poll_fn(|context| {
-            SCRATCH.with_borrow_mut(|scratch| {
-                let mut buffer = ReadBuf::new(scratch);
-                let outcome = ready!(Pin::new(&mut self.reader).poll_read(context, &mut buffer));
-                self.unread.extend_from_slice(buffer.filled());
-                Poll::Ready(outcome.map_or(0, |()| buffer.filled().len()))
-            })
-        });
-        let bytes = read.await;
+        let bytes = poll_fn(|context| self.poll_read(context)).await;
         if bytes == READ_BYTES {
             // There is probably more, and the thread's other sockets come first (G9).
             tokio::task::yield_now().await;
         }
         bytes > 0
+    }
+
+    /// Takes the bytes that have arrived, if any have.
+    pub fn fill_now(&mut self) -> bool {
+        matches!(self.poll_read(&mut Context::from_waker(Waker::noop())), Poll::Ready(1..))
+    }
+
+    fn poll_read(&mut self, context: &mut Context<'_>) -> Poll<usize> {
+        if self.unread.is_empty() {
+            self.unread = BytesMut::new();
+        }
+        SCRATCH.with_borrow_mut(|scratch| {
+            let mut buffer = ReadBuf::new(scratch);
+            let outcome = ready!(Pin::new(&mut self.reader).poll_read(context, &mut buffer));
+            self.unread.extend_from_slice(buffer.filled());
+            Poll::Ready(outcome.map_or(0, |()| buffer.filled().len()))
+        })
     }
 
     /// The next whole message of at most `limit` bytes among those that have arrived. Answers pings on the way.

@@ -17,7 +17,7 @@ use super::{Identity, Peer, SessionId, presence::Presences, wire::Wire};
 /// Below this many readers, a change goes out at once.
 const CROWD: usize = 16;
 /// In a crowd, the time between broadcasts for each reader, and at most.
-const PAUSE_PER_READER: Duration = Duration::from_micros(50);
+const PAUSE_PER_READER: Duration = Duration::from_micros(75);
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 
 /// Tells its peer when it is dropped, so a client hears of it however the actor ends, a panic included.
@@ -134,8 +134,10 @@ impl Audience {
         for (id, line) in &self.lines {
             let updates = if is_holder && source != Source::Only(*id) { updates.to_vec() } else { Vec::new() };
             let presences = self.presences.changes_for(*id);
-            if !updates.is_empty() || !presences.is_empty() {
-                line.send(&encode(&Wire::Changes { updates, presences }));
+            match (updates.is_empty(), presences.is_empty()) {
+                (true, true) => {}
+                (true, false) => line.send_unhurried(&encode(&Wire::Changes { updates, presences })),
+                (false, _) => line.send(&encode(&Wire::Changes { updates, presences })),
             }
         }
         let presence = self.presences.changes();

@@ -16,7 +16,9 @@ use tokio::{
 use crate::{metrics, persistently};
 
 /// A commit costs as much as some fifty rows, so a busy node commits only this often.
-const PERIOD: Duration = Duration::from_millis(40);
+const PERIOD: Duration = Duration::from_millis(80);
+/// When it is all one document's, whose senders may be waiting for room in its mailbox.
+const SHORT_PERIOD: Duration = Duration::from_millis(25);
 const BATCH_BYTES: usize = 8 << 20;
 
 /// Whoever waits for a document's rows.
@@ -114,7 +116,8 @@ impl Writer {
             let began = Instant::now();
             let (mut rows, waiters) = self.log.take_batch();
             let is_full = !self.log.queue.lock().entries.is_empty();
-            next = if is_full { began } else { began + PERIOD };
+            let period = if rows.iter().all(|row| row.document == rows[0].document) { SHORT_PERIOD } else { PERIOD };
+            next = if is_full { began } else { began + period };
             self.commit(&rows, &waiters).await;
             alone = rows.pop().filter(|_| rows.is_empty()).map(|row| LogRow { updates: Default::default(), ..row });
         }

@@ -785,6 +785,8 @@ export interface components {
         Edited: {
             /** @description The blocks that the edit made or changed, in order. */
             blocks: components["schemas"]["OutlineEntry"][];
+            /** @description Present if someone removed or moved part of an agent's edit while it was streaming in. */
+            warning?: string | null;
         };
         Agent: {
             /** Format: uuid */
