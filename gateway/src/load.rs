@@ -9,11 +9,13 @@ use parking_lot::Mutex;
 use plenum_protocol::{Code, Problem, ids::WorkspaceId};
 
 const OPERATIONS_PER_WORKSPACE: usize = 128;
+/// Ordinary requests and keys get through however much else is arriving.
+const FREE_BYTES: usize = 64 * 1024;
 
 /// Operations in flight.
 pub static OPERATIONS: Allowance = Allowance::new(512);
 /// The bytes of request bodies and of large socket messages that are still arriving.
-pub static INCOMING: Allowance = Allowance::new(512 << 20);
+static INCOMING: Allowance = Allowance::new(512 << 20);
 /// The bytes that wait behind slow readers, apart from those that they share.
 pub static OUTGOING: Allowance = Allowance::new(512 << 20);
 
@@ -50,6 +52,15 @@ impl Drop for Share {
     }
 }
 
+/// Makes `room` cover `bytes` that have arrived. `None` if there is no room for them.
+pub fn pay_for_incoming(room: &mut Option<Share>, bytes: usize) -> Option<()> {
+    *room = None;
+    if bytes > FREE_BYTES {
+        *room = Some(INCOMING.take(bytes)?);
+    }
+    Some(())
+}
+
 pub fn overloaded() -> Problem {
     Problem::unavailable("This server has as much work as it can hold.")
 }
@@ -81,5 +92,21 @@ impl Drop for Turn<'_> {
         if let Some(count) = all.remove(&self.1).filter(|count| *count > 1) {
             all.insert(self.1.clone(), count - 1);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn g9_large_arrivals_share_one_bound_and_small_ones_always_pass() {
+        let (mut first, mut second) = (None, None);
+        assert!(pay_for_incoming(&mut first, 400 << 20).is_some());
+        assert!(pay_for_incoming(&mut first, 512 << 20).is_some());
+        assert!(pay_for_incoming(&mut second, FREE_BYTES + 1).is_none());
+        assert!(pay_for_incoming(&mut second, FREE_BYTES).is_some());
+        drop(first);
+        assert!(pay_for_incoming(&mut second, 512 << 20).is_some());
     }
 }

@@ -8,6 +8,7 @@ use actix_web::{
     http::{Method, header},
     web::Payload,
 };
+use futures_util::StreamExt;
 use percent_encoding::percent_decode_str;
 use plenum_cluster::trace;
 use plenum_persistence::credential::SESSION_DAYS;
@@ -15,17 +16,19 @@ use plenum_protocol::{
     Code, Problem,
     access::Need,
     catalogue::{Field, Spec},
+    json::outside_strings,
     limits::{ANONYMOUS_REQUEST_BYTES, REQUEST_BYTES},
 };
 use serde_json::{Map, Value};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout_at};
 use tracing::{Instrument, debug_span, field::Empty};
 
 use super::refuse;
 use crate::{
     Gateway,
     api::{Call, Caller, CookieChange},
-    load, metrics,
+    load::{self, Share},
+    metrics,
 };
 
 const COOKIE: &str = "plenum_session";
@@ -51,7 +54,7 @@ async fn answer(
     request: &HttpRequest,
     body: Payload,
 ) -> Result<HttpResponse, Problem> {
-    let _place = load::OPERATIONS.take(1).ok_or_else(load::overloaded)?;
+    let place = load::OPERATIONS.take(1).ok_or_else(load::overloaded)?;
     let caller = identify(&gateway, request, spec.need).await?;
     let _turn =
         caller.principal.as_ref().map(|principal| gateway.workspaces.enter(&principal.workspace)).transpose()?;
@@ -59,10 +62,11 @@ async fn answer(
     let mut call = Call::new(gateway.clone(), caller);
     let limit =
         if spec.need == Need::Anyone { ANONYMOUS_REQUEST_BYTES } else { call.principal().map(|_| REQUEST_BYTES)? };
-    // A body that does not say how long it is counts as the longest.
-    let length = if spec.method.has_body() { declared_length(request).unwrap_or(limit) } else { 0 };
-    let _room = load::INCOMING.take(length.min(limit)).ok_or_else(load::overloaded)?;
-    let mut input = if length > 0 { read_body(body, length, limit).await? } else { Map::new() };
+    // A slow sender must not keep a place from everyone else.
+    drop(place);
+    let (mut input, _room) =
+        if spec.method.has_body() { read_body(request, body, limit).await? } else { (Map::new(), None) };
+    let _place = load::OPERATIONS.take(1).ok_or_else(load::overloaded)?;
     add_address(&mut input, request, gateway.api.fields(spec));
 
     let output = gateway.api.perform(&mut call, spec, input).await?;
@@ -102,30 +106,35 @@ pub async fn identify(gateway: &Gateway, request: &HttpRequest, need: Need) -> R
     Ok(Caller { principal, key: key.map(String::from), address, base_url: gateway.origins.base_url(headers) })
 }
 
-fn declared_length(request: &HttpRequest) -> Option<usize> {
-    match request.headers().get(header::CONTENT_LENGTH) {
-        Some(length) => length.to_str().ok()?.parse().ok(),
-        None => (!request.headers().contains_key(header::TRANSFER_ENCODING)).then_some(0),
-    }
-}
-
-async fn read_body(body: Payload, length: usize, limit: usize) -> Result<Map<String, Value>, Problem> {
+/// Also returns what pays for the memory that a large body takes.
+async fn read_body(
+    request: &HttpRequest,
+    mut payload: Payload,
+    limit: usize,
+) -> Result<(Map<String, Value>, Option<Share>), Problem> {
     let too_large = || Code::TooLarge.because(format!("The request is over the limit of {} KiB.", limit >> 10));
-    if length > limit {
+    let declared =
+        request.headers().get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
+    if declared.is_some_and(|length| length > limit) {
         return Err(too_large());
     }
     let broken = || Code::Invalid.because("The request's body did not arrive whole.");
-    let body = timeout(BODY_PATIENCE, body.to_bytes_limited(limit)).await.map_err(|_| broken())?;
-    let body = body.map_err(|_| too_large())?.map_err(|_| broken())?;
-    if body.is_empty() {
-        return Ok(Map::new());
-    } else if body.len() > STRUCTURE_BYTES
-        && plenum_protocol::json::outside_strings(&body).nth(STRUCTURE_BYTES).is_some()
-    {
+    let (mut body, mut room, deadline) = (Vec::new(), None, Instant::now() + BODY_PATIENCE);
+    while let Some(chunk) = timeout_at(deadline, payload.next()).await.map_err(|_| broken())? {
+        body.extend_from_slice(&chunk.map_err(|_| broken())?);
+        if body.len() > limit {
+            return Err(too_large());
+        }
+        load::pay_for_incoming(&mut room, body.len()).ok_or_else(load::overloaded)?;
+    }
+    if body.len() > STRUCTURE_BYTES && outside_strings(&body).nth(STRUCTURE_BYTES).is_some() {
         return Err(Code::TooLarge.because("The request has over 1 MiB of JSON apart from its text."));
     }
-    serde_json::from_slice(&body)
-        .map_err(|error| Code::Invalid.because(format!("The request's body must be a JSON object: {error}.")))
+    let input = if body.is_empty() { Ok(Map::new()) } else { serde_json::from_slice(&body) };
+    Ok((
+        input.map_err(|error| Code::Invalid.because(format!("The request's body must be a JSON object: {error}.")))?,
+        room,
+    ))
 }
 
 /// The query comes second and the path last, so that what the address names is what is checked and used.

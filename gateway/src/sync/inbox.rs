@@ -16,7 +16,7 @@ use tokio::{
 };
 
 use super::outbox::{Close, Outbox};
-use crate::load::{INCOMING, Share};
+use crate::load::{Share, pay_for_incoming};
 
 const READ_BYTES: usize = 64 * 1024;
 
@@ -95,11 +95,7 @@ impl Inbox {
 
     fn pay(&mut self) -> Result<(), Close> {
         let held = self.unread.len() + self.fragments.as_ref().map_or(0, BytesMut::len);
-        self.room = None;
-        if held > READ_BYTES {
-            self.room = Some(INCOMING.take(held).ok_or(Close::TRY_AGAIN)?);
-        }
-        Ok(())
+        pay_for_incoming(&mut self.room, held).ok_or(Close::TRY_AGAIN)
     }
 
     /// Reads until the client closes. Closing with bytes unread resets the connection, and the client

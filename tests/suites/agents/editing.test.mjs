@@ -59,15 +59,29 @@ test("what a person types meanwhile is left alone, even inside the agent's parag
   assert.equal(exported.split("§").length - 1, keys);
 });
 
-test("a person may delete the agent's paragraph while it is being written", async () => {
+test("a person may delete the agent's paragraph while it is being written, and the agent is told", async () => {
   const { ada, document, editor } = await scribeInserts();
   editor.doc.on(
     "update",
     () => bodyOf(editor.doc).length === 2 && plainText(textsOf(editor.doc)[0]) && bodyOf(editor.doc).delete(0),
   );
-  await ended(ada, await ask(ada, "@scribe summarise"));
+  const { run } = await ended(ada, await ask(ada, "@scribe summarise"));
   await becomes(() => ada.export(document), "Notes: x\n");
   assert.deepEqual(linesOf(editor.doc), ["Notes: x"]);
+  const { steps } = await ada.call("run.get", { run: run.id });
+  assert.match(JSON.parse(steps.find((step) => step.type === "tool").output).warning, /Read the document again/);
+});
+
+test("the rest appears at once when a person puts their caret into it", async () => {
+  const { ada, editor } = await scribeInserts();
+  let frames = 0;
+  editor.doc.on("update", () => {
+    const caret = Y.createRelativePositionFromTypeIndex(textsOf(editor.doc)[0], 0);
+    if (frames++ === 0) editor.awareness.setLocalStateField("cursor", { anchor: caret, head: caret });
+  });
+  await ended(ada, await ask(ada, "@scribe summarise"));
+  await becomes(() => linesOf(editor.doc), [SUMMARY, "Notes: x"]);
+  assert.ok(frames < 25, `It came in ${frames} of its 40 frames.`);
 });
 
 test("G5, G8: the log names the agent and its run, and each run writes under a client id of its own", async () => {

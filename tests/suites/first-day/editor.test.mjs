@@ -111,3 +111,20 @@ test("G1: an edit shows as saving for as long as Postgres is down", async () => 
   await plenum.crash();
   assert.equal(await ada.export(document), "Before and during\n");
 });
+
+test("pasted Markdown becomes formatting, and Tab indents code", async () => {
+  const document = await ada.import("");
+  const window = await open("editor-paste", document);
+  await window.shows("saved");
+  await window.editor.focus();
+  await window.editor.evaluate((editor, text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    editor.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+  }, "# Plan\n\nSome **bold** text\n\n```\ncode\n```");
+  for (const part of ["h1", "strong", "pre"]) await window.editor.locator(part).waitFor();
+  await window.editor.locator("pre").click();
+  for (const key of ["End", "Enter", "Tab", "x"]) await window.page.keyboard.press(key);
+  await until("the indented line", async () => /code\n\s+x\n```/.test(await ada.export(document)));
+  window.assertNoFaults();
+});

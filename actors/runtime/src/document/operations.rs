@@ -257,17 +257,25 @@ impl Document {
 
     /// If the shard moves meanwhile, readers get the rest at once from the next holder.
     fn play(&mut self, id: SessionId, mut worked: Box<Worked>, context: &mut Context<Self>) {
-        let Some(Frame { update, caret }) = self.still(id).and_then(|_| worked.frames.pop_front()) else {
+        if self.still(id).is_none() || worked.frames.is_empty() {
             worked.reply.send(Ok(Answer::Edited(worked.edited)));
             return self.finish(id, Some(worked.bench), context);
+        }
+        // Someone who splits or restyles a half-written block would take only that half with them.
+        let client = worked.bench.workbench.client();
+        let is_hurried = worked.deleted.is_some() && self.audience.presences.is_anyone_within(client);
+        let frames: Vec<Frame> = worked.frames.drain(..if is_hurried { worked.frames.len() } else { 1 }).collect();
+        let (bytes, caret) =
+            (frames.iter().map(|frame| frame.update.len()).sum(), frames.last().and_then(|frame| frame.caret));
+        let author = worked.editor.identity.author.clone();
+        let restore = move |content: &mut Content| {
+            frames.into_iter().try_for_each(|frame| content.restore(&frame.update.into(), Some(&author)).map(drop))
         };
-        let (bytes, author) = (update.len(), worked.editor.identity.author.clone());
-        let restore = move |content: &mut Content| content.restore(&update.into(), Some(&author));
         self.with_content(bytes, context, restore, move |this, restored, context| {
             if let Err(refusal) = restored {
                 return this.fail(&refusal, context);
             }
-            let (identity, client) = (&worked.editor.identity, worked.bench.workbench.client());
+            let identity = &worked.editor.identity;
             let deleted = this.content.replica.deleted_of(client);
             if deleted > *worked.deleted.get_or_insert(deleted) {
                 worked.edited.warning = Some(DISTURBED.into());
@@ -277,9 +285,8 @@ impl Document {
             }
             this.audience.changed(None);
             this.plan_broadcast(context);
-            // Someone who splits or restyles a half-written block would take only that half with them.
-            if worked.frames.is_empty() || this.audience.presences.is_anyone_within(client) {
-                soon(context, move |this, context| this.play(id, worked, context));
+            if worked.frames.is_empty() {
+                this.play(id, worked, context);
             } else {
                 context.run_later(FRAME, move |this, context| this.play(id, worked, context));
             }
