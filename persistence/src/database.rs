@@ -14,9 +14,11 @@ const POOL_SIZE: usize = 16;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const QUERY_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// G1 needs a commit to reach the disk, whatever the server's default.
-const DURABLE: &str =
-    "select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'";
+/// G1 needs a commit to reach the disk, whatever the server's default. And a page is read in the order of
+/// an index: until a table has statistics, the planner would fetch all of a channel's rows and sort them.
+const SESSION: &str =
+    "select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off';
+    set enable_bitmapscan = off";
 
 pub(crate) type Parameters<'a> = &'a [&'a (dyn ToSql + Sync)];
 
@@ -33,15 +35,15 @@ impl Database {
         // A name of this process's own, by which another node can cut off its transactions.
         config.application_name(format!("plenum {}", Incarnation::generate()));
         config.keepalives_idle(Duration::from_secs(10)).tcp_user_timeout(QUERY_TIMEOUT);
-        let durable = Hook::async_fn(|client, _| {
-            Box::pin(async { client.batch_execute(DURABLE).await.map_err(HookError::Backend) })
+        let prepare = Hook::async_fn(|client, _| {
+            Box::pin(async { client.batch_execute(SESSION).await.map_err(HookError::Backend) })
         });
         let pool = Pool::builder(Manager::new(config, tls))
             .max_size(POOL_SIZE)
             .runtime(Runtime::Tokio1)
             .wait_timeout(Some(CONNECT_TIMEOUT))
             .create_timeout(Some(CONNECT_TIMEOUT))
-            .post_create(durable);
+            .post_create(prepare);
         Ok(Self { pool: pool.build().map_err(|error| Error::Failed(error.to_string()))?, vault: Arc::new(vault) })
     }
 
