@@ -8,7 +8,8 @@ import { startRedis } from "../support/redis.mjs";
 import { scoped } from "../support/scope.mjs";
 
 const isSmall = Boolean(process.env.SMALL);
-const TYPING = { documents: isSmall ? 10 : 200, people: 3, typists: 1, seconds: isSmall ? 1 : 10 };
+const [LIGHT, HEAVY] = isSmall ? [10, 20] : [200, 1000];
+const TYPING = { people: 3, typists: 1, seconds: isSmall ? 1 : 10 };
 
 async function pause(cluster, report, signal, name) {
   const [left, right, holder] = cluster.nodes;
@@ -32,7 +33,7 @@ async function pause(cluster, report, signal, name) {
 }
 
 /** The people in each document are at different nodes, as far as there are nodes. Opening the sockets is counted too. */
-async function costOfAKey({ nodes, postgres, redis }, report) {
+async function costOfAKey({ nodes, postgres, redis }, documents, report) {
   const used = () => ({
     servers: cpuOf(nodes.map((node) => node.process.pid)),
     Postgres: cpuOf(withChildren(postgres.process.pid)),
@@ -40,14 +41,14 @@ async function costOfAKey({ nodes, postgres, redis }, report) {
   });
   const runs = await sample(isSmall ? 1 : 3, async () => {
     const before = used();
-    const figures = await nodes[0].load("typing", TYPING, nodes);
+    const figures = await nodes[0].load("typing", { ...TYPING, documents }, nodes);
     const costs = Object.entries(used()).map(([part, after]) => [part, (1000 * (after - before[part])) / figures.keys]);
     return {
       figures,
       costs: { "in all": costs.reduce((sum, [, cost]) => sum + cost, 0), ...Object.fromEntries(costs) },
     };
   });
-  const input = `${counted(nodes.length, nodes.length > 1 ? "nodes" : "node")}, ${TYPING.documents} × 3 people`;
+  const input = `${counted(nodes.length, nodes.length > 1 ? "nodes" : "node")}, ${documents} × 3 people`;
   for (const part of Object.keys(runs[0].costs))
     report(
       `CPU per key, ${part}`,
@@ -70,5 +71,7 @@ export default async function (report) {
     );
   await withNodes(3, (cluster) => pause(cluster, report, "SIGTERM", "drain"));
   await withNodes(3, (cluster) => pause(cluster, report, "SIGKILL", "kill -9"));
-  if (canMeasureCpu) for (const count of [1, 3, 6]) await withNodes(count, (cluster) => costOfAKey(cluster, report));
+  if (!canMeasureCpu) return;
+  for (const count of [1, 3, 6]) await withNodes(count, (cluster) => costOfAKey(cluster, LIGHT, report));
+  await withNodes(3, (cluster) => costOfAKey(cluster, HEAVY, report));
 }
