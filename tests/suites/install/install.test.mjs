@@ -3,7 +3,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { cargoMetadata } from "../../support/cargo.mjs";
 import { personalPlenum } from "../../support/plenum.mjs";
 import { output, repository } from "../../support/processes.mjs";
 import { temporaryFolder } from "../../support/scope.mjs";
@@ -15,8 +14,8 @@ async function install() {
   const root = temporaryFolder();
   const revision = (await output("git", ["rev-parse", "HEAD"], { cwd: repository })).trim();
   const source = ["--git", pathToFileURL(repository).href, "--rev", revision, "plenum"];
-  // Sharing the build folder spares rebuilding every dependency.
-  const places = ["--root", root, "--target-dir", cargoMetadata("--no-deps").target_directory];
+  // In the checkout's build folder, Cargo would find every crate built already and use nothing from the commit.
+  const places = ["--root", root, "--target-dir", join(root, "target")];
   await output("cargo", ["install", ...source, "--locked", "--debug", ...places], { cwd: root, timeout: BUILD_TIME });
   return join(root, "bin/plenum");
 }
