@@ -57,7 +57,8 @@ impl<A: Resident> Directory<A> {
     }
 
     /// The actor for `key`, if it is running.
-    pub fn find(&self, key: &A::Key) -> Option<Handle<A>> {
+    #[cfg(test)]
+    fn find(&self, key: &A::Key) -> Option<Handle<A>> {
         self.entries.by_key.lock().get(key).cloned()
     }
 }

@@ -107,6 +107,11 @@ impl Audience {
         });
     }
 
+    /// Tells the node at the other end of a new line who is here.
+    pub fn introduce_everyone(&self, id: SessionId) {
+        self.tell(id, &Wire::Changes { updates: Vec::new(), presences: self.presences.everyone_for(id) });
+    }
+
     /// Closes one line, or all.
     pub fn disconnect(&mut self, only: Option<SessionId>) {
         for (id, _) in self.lines.extract_if(.., |(id, _)| only.is_none_or(|only| only == *id)) {

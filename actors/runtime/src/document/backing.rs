@@ -54,6 +54,11 @@ impl Backing {
         if let Self::Holder(holder) = self { Some(holder) } else { None }
     }
 
+    /// The holder, if it is still the one that some work began under.
+    pub fn still(&mut self, id: SessionId) -> Option<&mut Holder> {
+        self.holder().filter(|holder| holder.id == id)
+    }
+
     fn lost_since(&self) -> Option<Instant> {
         if let Self::Seeking { since } | Self::Joining { since, .. } = self { Some(*since) } else { None }
     }
@@ -124,7 +129,7 @@ impl Document {
 
     /// Stops being holder `id`. Rows that it has given to the log writer keep the tenure until they commit.
     pub(super) fn give_up(&mut self, id: SessionId, context: &mut Context<Self>) {
-        if self.backing.holder().is_some_and(|holder| holder.id == id) {
+        if self.backing.still(id).is_some() {
             self.seek(context);
         }
     }
@@ -161,10 +166,7 @@ impl Document {
                     .resubmit(lacks)
                     .into_iter()
                     .for_each(|submission| this.audience.tell(line, &Wire::Submit(submission)));
-                this.audience.tell(
-                    line,
-                    &Wire::Changes { updates: Vec::new(), presences: this.audience.presences.everyone_for(line) },
-                );
+                this.audience.introduce_everyone(line);
                 this.audience.changed(None);
                 this.plan_broadcast(context);
             }

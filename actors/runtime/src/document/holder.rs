@@ -85,7 +85,7 @@ impl Handler<Settled> for Document {
     type Result = ();
 
     fn handle(&mut self, Settled(id, outcome): Settled, context: &mut Context<Self>) {
-        let Some(holder) = self.backing.holder().filter(|holder| holder.id == id) else { return };
+        let Some(holder) = self.backing.still(id) else { return };
         match outcome {
             Ok(sequence) => {
                 holder.journal.committed(sequence);
@@ -112,8 +112,7 @@ impl Document {
             let Some(welcome) = welcome else { return };
             this.audience.connect(id, line);
             this.audience.tell(id, &welcome);
-            this.audience
-                .tell(id, &Wire::Changes { updates: Vec::new(), presences: this.audience.presences.everyone_for(id) });
+            this.audience.introduce_everyone(id);
         });
     }
 
@@ -220,7 +219,7 @@ impl Document {
         let storing =
             async move { runtime.store_snapshot(&tenure, &key, &snapshot, previous).await.map(|()| snapshot.sequence) };
         context.spawn(Box::pin(storing).into_actor(self).map(move |stored, this, _| {
-            let Some(Holder { journal, .. }) = this.backing.holder().filter(|holder| holder.id == id) else { return };
+            let Some(Holder { journal, .. }) = this.backing.still(id) else { return };
             journal.snapshot.in_progress = false;
             match stored {
                 Ok(sequence) => journal.snapshot.sequence = sequence,

@@ -175,11 +175,6 @@ impl Document {
         }
     }
 
-    /// The holder, if it is still the one that an operation began under.
-    fn still(&mut self, id: SessionId) -> Option<&mut Holder> {
-        self.backing.holder().filter(|holder| holder.id == id)
-    }
-
     fn begin_next(&mut self, context: &mut Context<Self>) {
         let Some(Holder { id, tenure, operations, .. }) =
             self.backing.holder().filter(|holder| !holder.operations.is_busy())
@@ -223,7 +218,7 @@ impl Document {
         if !only_deletes && !self.content.replica.has_room_for(bytes) {
             worked.reply.send(Err(Code::TooLarge.because(Refusal::DocumentTooLarge.to_string())));
             self.finish(id, None, context);
-        } else if let Some(holder) = self.still(id) {
+        } else if let Some(holder) = self.backing.still(id) {
             holder.journal.after_commit(Then::Commit(worked));
             self.runtime.log.hurry();
             self.release(context);
@@ -257,7 +252,7 @@ impl Document {
 
     /// If the shard moves meanwhile, readers get the rest at once from the next holder.
     fn play(&mut self, id: SessionId, mut worked: Box<Worked>, context: &mut Context<Self>) {
-        if self.still(id).is_none() || worked.frames.is_empty() {
+        if self.backing.still(id).is_none() || worked.frames.is_empty() {
             worked.reply.send(Ok(Answer::Edited(worked.edited)));
             return self.finish(id, Some(worked.bench), context);
         }
@@ -294,7 +289,7 @@ impl Document {
     }
 
     fn finish(&mut self, id: SessionId, bench: Option<Bench>, context: &mut Context<Self>) {
-        let Some(Holder { operations, .. }) = self.still(id) else { return };
+        let Some(Holder { operations, .. }) = self.backing.still(id) else { return };
         operations.current = None;
         operations.benches.extend(bench.map(|bench| Bench { used: Instant::now(), ..bench }));
         if operations.benches.len() > MOST_BENCHES {
